@@ -52,23 +52,23 @@ def product(a: Jet, b: Jet, multiply: Callable[..., Any] = operator.mul) -> Jet:
 
 
 def elementwise(operation: Operation, z: Jet) -> Jet:
-    return _chain([outputs[0] for outputs in _repeated_jvp(operation, z.x[0], len(z.x) - 1)], z)
+    return chain([outputs[0] for outputs in _repeated_jvp(operation, z.x[0], len(z.x) - 1)], z)
 
 
 def tanh(z: Jet) -> Jet:
     """As `elementwise`, with shorter formulas for tanh's own derivatives, up to the fourth."""
     y = jnp.tanh(z.x[0])
     slope = 1 - y * y
-    return _chain([y, slope, -2 * y * slope, slope * (4 - 6 * slope), y * slope * (24 * slope - 8)], z)
+    return chain([y, slope, -2 * y * slope, slope * (4 - 6 * slope), y * slope * (24 * slope - 8)], z)
 
 
 def logistic(z: Jet) -> Jet:
     y = jax.lax.logistic(z.x[0])
     slope, odd = y * (1 - y), 1 - 2 * y
-    return _chain([y, slope, slope * odd, slope * (1 - 6 * slope), slope * odd * (1 - 12 * slope)], z)
+    return chain([y, slope, slope * odd, slope * (1 - 6 * slope), slope * odd * (1 - 12 * slope)], z)
 
 
-def _chain(slopes: list[jax.Array], z: Jet) -> Jet:
+def chain(slopes: list[jax.Array], z: Jet) -> Jet:
     """Faà di Bruno's formula for f(z), given f, f′, f″… The partial Bell polynomials follow their recurrence."""
 
     @functools.cache

@@ -8,7 +8,6 @@ layer is increasing whatever its weights, and it can stretch an interface until 
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import flax.linen as nn
@@ -85,20 +84,6 @@ def trace(hidden: jax.Array, angles: jax.Array, highest: int = 1) -> Trace:
     logits, centres, log_widths = jnp.moveaxis(hidden[..., None], 1, 0)
     layers = jnp.exp(jnp.stack([logits, log_widths, -jnp.exp(log_widths) - 1j * centres], axis=1))
     return jax.lax.scan(through, angles, layers)[1]
-
-
-def compose(outer: Sequence[jax.Array], inner: Sequence[jax.Array]) -> list[jax.Array]:
-    """The derivatives of f(g), of orders 0 to 4, from those of f and g (Faà di Bruno)."""
-    f, f1, f2, f3, f4 = outer
-    _, g1, g2, g3, g4 = inner
-    square = g1 * g1
-    return [
-        f,
-        f1 * g1,
-        f1 * g2 + f2 * square,
-        f1 * g3 + 3 * f2 * g1 * g2 + f3 * g1 * square,
-        f1 * g4 + f2 * (4 * g1 * g3 + 3 * g2 * g2) + square * (6 * f3 * g2 + f4 * square),
-    ]
 
 
 def readout(output: jax.Array, s: jax.Array) -> jax.Array:

@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from methods.parts.jets import Jet, chain
 from methods.parts.least_squares import network
 from methods.parts.least_squares.jacobian import Jacobian
 from methods.parts.least_squares.network import Weights
@@ -92,11 +93,12 @@ class Objective:
 
     def _rate(self, copies: list[list[jax.Array]], tables: list[jax.Array]) -> jax.Array:
         """κ φ_xx, from each layer's derivatives with respect to its own input."""
-        jet = copies[0]
+        jet = tuple(copies[0])
         for copy, table in zip(copies[1:], tables[1:], strict=True):
             # Zero, but it tells differentiation that moving a layer's input moves that layer's derivatives.
             shift = jet[0] - jax.lax.stop_gradient(jet[0])
-            jet = network.compose([row + shift * table[n + 1] for n, row in enumerate(copy)], jet)
+            slopes = [row + shift * table[n + 1] for n, row in enumerate(copy)]
+            jet = chain(slopes, Jet(None, jet)).x
         problem, turn = self.problem, 2 * np.pi / self.problem.length
         return problem.kappa * problem.potential_xx(jet[0], turn * jet[1], turn**2 * jet[2], turn**4 * jet[4])
 
