@@ -5,8 +5,8 @@ From the sources: 10 Fourier modes in x, a 4×64 network, 16 times × 128 positi
 the authors' scripts: fresh points at every step, times drawn 1% past the end, and the weighted initial loss in the
 causal exponent.
 
-Our choices: the time input's scale, stratified positions, a cap on the length of the first three stages, and a
-last stage that runs until the budget is spent.
+Our choices: the `adam` preset, damped modes, the time input's scale, stratified points with the window's start
+among the times, a cap on the length of the first three stages, and a last stage that runs until the budget is spent.
 """
 
 from dataclasses import dataclass

@@ -2,8 +2,9 @@
 
 From the source: the loss L₁ + ratio·L₂, with ratio = L₁/L₂.
 
-Our choices: the ratio comes from means without causal weights, and has a floor. With none (`ratio_floor=0`, the
-literal reading) it can run to zero; φ's definition is then ignored, and u stays where it began at a tiny loss.
+Our choices: the ratio comes from means without causal weights, and has a floor and a ceiling. Left free it runs away,
+since more weight on L₂ lowers L₂ and so raises the ratio. Towards zero, φ's definition is ignored, and u stays where
+it began at a tiny loss. `ratio_floor=0` and `ratio_ceiling=1e30` give the literal reading.
 """
 
 from dataclasses import dataclass
@@ -20,8 +21,10 @@ class CausalAdaptive(CausalPotential):
 
     form: Literal["potential"] = "potential"
     equation_weight: Positive = 1
-    ratio_floor: NonNegative = 1000
+    ratio_floor: NonNegative = 300
     """The least weight of the potential's residual."""
+    ratio_ceiling: Positive = 1000
+    """Its greatest weight."""
 
     def weightings(self) -> tuple[Weighting, ...]:
-        return (ResidualRatio(self.ratio_floor), *super().weightings())
+        return (ResidualRatio(self.ratio_floor, self.ratio_ceiling), *super().weightings())

@@ -3,7 +3,7 @@
 From the source: four equal windows, each starting from the profile at which the last one ended.
 
 Our choices: an equal share of the budget for each window, and networks that start from the last one's weights
-(`warm_start=false` starts each afresh).
+and time input (`warm_start=false` starts each afresh).
 """
 
 from dataclasses import dataclass

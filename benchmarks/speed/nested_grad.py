@@ -58,7 +58,8 @@ class NestedGrad:
         by_time = squares.reshape(method.times, method.positions, -1).mean(axis=1)
         losses = by_time[:, 0]
         if method.form == "potential":
-            ratio = jnp.maximum(by_time[:, 0].mean() / by_time[:, 1].mean(), vars(method)["ratio_floor"])
+            limits = vars(method)["ratio_floor"], vars(method)["ratio_ceiling"]
+            ratio = jnp.clip(by_time[:, 0].mean() / by_time[:, 1].mean(), *limits)
             losses += jax.lax.stop_gradient(ratio) * by_time[:, 1]
         start = jax.vmap(self.output(layers, 0), (None, 0))(jnp.zeros(()), jnp.array(work.initial_x))
         initial = method.initial_weight * jnp.mean((start - work.problem.initial(work.initial_x)) ** 2)

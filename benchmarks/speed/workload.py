@@ -76,9 +76,10 @@ class Workload:
 
     def features(self, library: Any, t: Any, x: Any, join: Any) -> Any:
         """The network's inputs, from t and x with a last axis of 1, in JAX or PyTorch. The domain is [−1, 1]."""
-        angles = np.pi * x * library.arange(1, self.method.modes + 1)
+        orders = library.arange(1.0, self.method.modes + 1)
+        angles, sizes = np.pi * x * orders, orders**-self.method.mode_damping
         in_time = self.method.time_scale / self.window * t
-        return join([in_time, library.ones_like(t), library.cos(angles), library.sin(angles)], -1)
+        return join([in_time, library.ones_like(t), sizes * library.cos(angles), sizes * library.sin(angles)], -1)
 
     @property
     def multiplications(self) -> int:

@@ -35,11 +35,20 @@ class Optimizer(ABC):
 
 @dataclass(frozen=True)
 class FirstOrder(Optimizer):
-    """Steps against an optax transformation's output, at a rate that falls `decay`-fold over the window."""
+    """Steps against an optax transformation's output, at a rate that falls `decay`-fold over the window.
+
+    The fall is exponential or `linear`, and the rate first rises from 0 over the `warm_up` share of the window.
+    """
 
     transformation: optax.GradientTransformation
     rate: float
     decay: float
+    linear: bool = False
+    warm_up: float = 0
+
+    def rate_at(self, progress: jax.Array) -> jax.Array:
+        fall = 1 - progress * (1 - 1 / self.decay) if self.linear else self.decay**-progress
+        return self.rate * fall * (jnp.minimum(1, progress / self.warm_up) if self.warm_up else 1)
 
     def init(self, params: PyTree) -> PyTree:
         return self.transformation.init(params)
@@ -48,7 +57,7 @@ class FirstOrder(Optimizer):
         self, state: PyTree, params: PyTree, loss: jax.Array, gradient: PyTree, progress: jax.Array
     ) -> tuple[PyTree, PyTree]:
         direction, state = self.transformation.update(gradient, state, params)
-        return state, optax.apply_updates(params, optax.tree.scale(-self.rate * self.decay**-progress, direction))
+        return state, optax.apply_updates(params, optax.tree.scale(-self.rate_at(progress), direction))
 
 
 class Phases(NamedTuple):

@@ -54,6 +54,8 @@ class Pinn(Method):
     """Gate each hidden layer by two more layers on the inputs."""
     modes: Modes = 10
     """Fourier modes in x, which make u exactly periodic. With 0, a penalty joins the ends instead."""
+    mode_damping: NonNegative = 1
+    """Mode k is divided by k to this power."""
     time_scale: Positive = 2.5
     """The time input runs from 0 to this over a network's times."""
     form: FormName = "fourth-order"
@@ -74,6 +76,8 @@ class Pinn(Method):
     """The first window's budget, as a multiple of each other's."""
     warm_start: bool = True
     """Start a window's own network from the last one's weights."""
+    carry_time: bool = True
+    """After a warm start the time input runs on, so the new network begins at the last one's final profile."""
     redraw_every: Whole = 1
     """Steps between draws of the points; 0 for one draw a window."""
 
@@ -108,7 +112,7 @@ class Pinn(Method):
         return Training(
             problem=problem,
             network=self.network(outputs=len(FORMS[self.form].terms)),
-            embedding=Embedding(self.modes, self.time_scale),
+            embedding=Embedding(self.modes, self.time_scale, self.mode_damping),
             form=FORMS[self.form],
             term_weights={"equation": self.equation_weight, "potential": self.potential_weight},
             constraints=self.constraints(),
@@ -117,6 +121,7 @@ class Pinn(Method):
             marching=self.marching(),
             optimizer=self.descent(),
             warm_start=self.warm_start,
+            carry_time=self.carry_time,
             new_params=self.new_params,
         )
 

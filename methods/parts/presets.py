@@ -10,7 +10,7 @@ from methods.parts.optimizers import FirstOrder, Optimizer, Then
 from methods.parts.quasi_newton import QuasiNewton
 from methods.parts.soap import scale_by_soap
 
-OptimizerName = Literal["adam", "adam-lbfgs", "soap", "ssbroyden"]
+OptimizerName = Literal["adam", "adam-plain", "adam-lbfgs", "soap", "ssbroyden"]
 
 
 @dataclass(frozen=True)
@@ -20,15 +20,27 @@ class Preset:
     rate_decay: float
     finish: QuasiNewton | None = None
     adam_share: float = 1
+    linear: bool = False
+    warm_up: float = 0
 
     def build(self) -> Optimizer:
-        start = FirstOrder(self.transformation, self.learning_rate, self.rate_decay)
+        start = FirstOrder(self.transformation, self.learning_rate, self.rate_decay, self.linear, self.warm_up)
         return start if self.finish is None else Then(start, self.finish, self.adam_share)
 
 
+def steady(transformation: optax.GradientTransformation) -> Preset:
+    """Gradients of unit length, at a rate that warms up and then falls linearly to almost nothing.
+
+    A few points on an interface or in a fast start make some gradients huge, and these would drown the rest.
+    """
+    normalised = optax.chain(optax.normalize_by_update_norm(eps=1e-12), transformation)
+    return Preset(normalised, learning_rate=3e-3, rate_decay=1000, linear=True, warm_up=0.02)
+
+
 PRESETS: dict[OptimizerName, Preset] = {
-    "adam": Preset(optax.scale_by_adam(), learning_rate=1e-3, rate_decay=20),
+    "adam": steady(optax.scale_by_adam(b1=0.997, b2=0.997)),
+    "adam-plain": Preset(optax.scale_by_adam(), learning_rate=1e-3, rate_decay=20),
     "adam-lbfgs": Preset(optax.scale_by_adam(), 1e-3, 2, QuasiNewton(Lbfgs(memory=30), hold=500), adam_share=0.5),
-    "soap": Preset(scale_by_soap(b1=0.95, b2=0.99, refresh_every=10), learning_rate=1e-2, rate_decay=300),
+    "soap": steady(scale_by_soap(b1=0.98, b2=0.99, refresh_every=10)),
     "ssbroyden": Preset(optax.scale_by_adam(), 3e-3, 2, QuasiNewton(SelfScaledBroyden(), hold=300), adam_share=0.05),
 }

@@ -12,40 +12,44 @@ from methods.parts.scene import Evidence, Points, Scene, Weights
 
 
 class Allocation(NamedTuple):
-    """`early` of the times fall before `divide`, a share of the window, and the others after it."""
+    """Beside the window's start, `early` times fall before `divide`, a share of the window, and the rest after it."""
 
     divide: jax.Array
     early: jax.Array
-    made_at: jax.Array
+    due_at: jax.Array
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReallocatedGrid(Grid):
     """APM-PINN's allocation of times, uniform until its first update.
 
-    The separation point is the time whose loss is nearest `threshold` × the first time's. If that is the first,
-    the times are split `split`:1 between the window's halves. Otherwise one goes before it and the rest after.
+    The separation point is the time whose loss is nearest `threshold` × the start's. If that is the start, the
+    times are split `split`:1 between the window's halves, for `split_steps` steps. Otherwise one goes between the
+    start and that point and the rest after it, for `separated_steps` steps.
     """
 
     threshold: float
     split: float
-    reallocate_every: int
+    split_steps: int
+    separated_steps: int
 
     def init(self) -> Allocation:
-        return Allocation(jnp.zeros(()), jnp.zeros((), int), jnp.zeros((), int))
+        return Allocation(jnp.zeros(()), jnp.zeros((), int), jnp.array(self.split_steps, int))
 
     def time_shares(self, state: Allocation, uniform: jax.Array) -> jax.Array:
-        is_early = jnp.arange(self.times) < state.early
-        return jnp.where(is_early, state.divide * uniform, state.divide + (1 - state.divide) * uniform)
+        places, late = jnp.arange(len(uniform)), len(uniform) - state.early
+        before = state.divide * (places + uniform) / jnp.maximum(state.early, 1)
+        after = state.divide + (1 - state.divide) * (places - state.early + uniform) / late
+        return jnp.where(places < state.early, before, after)
 
     def observe(self, state: Allocation, weights: Weights, evidence: Evidence) -> Allocation:
         scene, losses = evidence.scene, evidence.points.by_time(evidence.losses.combined(weights))
         nearest = jnp.argmin(jnp.abs(losses - self.threshold * losses[0]))
         separation = (evidence.points.t[nearest, 0] - scene.window.start) / scene.window.length
-        divide = jnp.where(nearest == 0, 0.5, separation / (1 + self.overhang))
-        early = jnp.where(nearest == 0, round(self.times * self.split / (self.split + 1)), 1)
-        is_due = scene.step - state.made_at >= self.reallocate_every
-        return choose(is_due, Allocation(divide, early, scene.step), state)
+        first_half = min(max(round(self.times * self.split / (self.split + 1)), 1), self.times - 1)
+        split = Allocation(jnp.array(0.5), jnp.array(first_half - 1), scene.step + self.split_steps)
+        separated = Allocation(separation / (1 + self.overhang), jnp.array(1), scene.step + self.separated_steps)
+        return choose(scene.step >= state.due_at, choose(nearest == 0, split, separated), state)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,22 +44,26 @@ def stratified(uniform: jax.Array) -> jax.Array:
 
 @dataclass(frozen=True, kw_only=True)
 class Grid(Sampler):
-    """Random times, in order, crossed with random positions."""
+    """The window's start and later times, in order, crossed with positions. Both are stratified."""
 
     times: int
     positions: int
     overhang: float = 0
     """How far past the window's end times are drawn, as a share of it. The next window starts from that end."""
 
+    def __post_init__(self) -> None:
+        if self.times < 3:
+            raise ValueError("times must be at least 3")
+
     def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
-        uniform = jax.random.uniform(key, (self.times + self.positions,))
-        t = scene.window.at((1 + self.overhang) * jnp.sort(self.time_shares(state, uniform[: self.times])))
-        x = positions_at(scene.problem, stratified(uniform[self.times :]))
+        later, across = jnp.split(jax.random.uniform(key, (self.times - 1 + self.positions,)), [self.times - 1])
+        t = scene.window.at((1 + self.overhang) * jnp.pad(self.time_shares(state, later), (1, 0)))
+        x = positions_at(scene.problem, stratified(across))
         return state, Points(t[:, None], x[None, :])
 
     def time_shares(self, state: PyTree, uniform: jax.Array) -> jax.Array:
-        """Where in the window the times fall, from 0 to 1."""
-        return uniform
+        """Where in the window the times after its start fall, in order, from 0 to 1."""
+        return stratified(uniform)
 
 
 @dataclass(frozen=True, kw_only=True)

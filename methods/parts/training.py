@@ -61,10 +61,13 @@ class Training:
     marching: Windows
     optimizer: Optimizer
     warm_start: bool
+    carry_time: bool
     new_params: Callable[["Training", jax.Array], PyTree]
 
     def field(self, params: PyTree, window: Window) -> Field:
         start, length = (0, self.problem.end_time) if self.marching.one_network else (window.start, window.length)
+        if self.carry_time and self.warm_start and not self.marching.one_network:
+            start -= window.number * length
 
         def outputs(t: jax.Array, x: jax.Array) -> jax.Array:
             features = self.embedding.features(self.problem, (t - start) / length, x)

@@ -57,14 +57,19 @@ class CausalWeights(Weighting):
 
 @dataclass(frozen=True)
 class ResidualRatio(Weighting):
-    """The potential's loss L₂ is weighted by L₁/L₂, or by `floor` if that is more. L₁ is the equation's."""
+    """The potential's loss L₂ is weighted by L₁/L₂, kept between `floor` and `ceiling`. L₁ is the equation's."""
 
     floor: float
+    ceiling: float
+
+    def __post_init__(self) -> None:
+        if self.floor > self.ceiling:
+            raise ValueError("ratio_floor must be at most ratio_ceiling")
 
     def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
         equation, potential = (evidence.losses.squares[name].mean() for name in ("equation", "potential"))
         ratio = equation / jnp.maximum(potential, jnp.finfo(potential.dtype).tiny)
-        return state, weights.scaled("potential", jnp.maximum(ratio, self.floor))
+        return state, weights.scaled("potential", jnp.clip(ratio, self.floor, self.ceiling))
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Unusual(nn.Module):
 
 
 def field_of(network, modes=2):
-    embedding, random = Embedding(modes, 2.0), np.random.default_rng(0)
+    embedding, random = Embedding(modes, 2.0, 1), np.random.default_rng(0)
     shapes = jax.eval_shape(network.init, jax.random.key(0), jnp.zeros(embedding.size))
     params = jax.tree.map(lambda leaf: random.normal(0, 0.5, leaf.shape), shapes)
     return lambda t, x: network.apply(params, embedding.features(PROBLEM, t, x))
@@ -87,8 +87,13 @@ def test_both_forms_give_the_residual_of_a_manufactured_solution():
 
 def test_fourier_features_are_periodic_on_any_domain():
     problem = Problem(1, 1, PROBLEM.initial, (0.5, 4.0))
-    left, right = Embedding(3, 1).features(problem, jnp.zeros(2), jnp.array(problem.domain))
+    left, right = Embedding(3, 1, 1).features(problem, jnp.zeros(2), jnp.array(problem.domain))
     np.testing.assert_allclose(left, right, atol=1e-14)
+
+
+def test_higher_modes_are_damped():
+    features = Embedding(3, 10, 2).features(PROBLEM, jnp.array(0.5), jnp.array(sum(PROBLEM.domain) / 2))
+    np.testing.assert_allclose(features, [5, 1, 1, 1 / 4, 1 / 9, 0, 0, 0], atol=1e-14)
 
 
 @pytest.mark.parametrize("couples", [False, True])

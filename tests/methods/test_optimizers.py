@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from methods.parts.curvature import Lbfgs, Move, SelfScaledBroyden, self_scaling
 from methods.parts.optimizers import FirstOrder, Then
+from methods.parts.presets import PRESETS
 from methods.parts.quasi_newton import QuasiNewton, Search
 from methods.parts.soap import scale_by_soap
 
@@ -33,6 +34,19 @@ def rosenbrock(w, changes):
 def test_the_rate_decays_over_the_window():
     optimizer = FirstOrder(optax.identity(), rate=0.1, decay=100)
     assert optimizer.update((), jnp.array(1.0), 0, jnp.array(2.0), 0.5)[1] == pytest.approx(1 - 0.01 * 2)
+
+
+def test_a_linear_rate_warms_up_and_ends_at_the_same_fraction():
+    optimizer = FirstOrder(optax.identity(), rate=2, decay=10, linear=True, warm_up=0.2)
+    assert_allclose(optimizer.rate_at(jnp.array([0, 0.1, 0.5, 1])), [0, 0.91, 1.1, 0.2])
+
+
+def test_one_huge_gradient_does_not_outweigh_the_others_in_adam():
+    adam = PRESETS["adam"].transformation
+    state = adam.init(jnp.zeros(1))
+    for gradient in (1e-4, 1e-4, -1e4, 1e-4):
+        direction, state = adam.update(jnp.array([gradient]), state)
+    assert_allclose(direction, 0.5, rtol=0.01)
 
 
 def test_soap_is_adam_in_the_eigenbases():

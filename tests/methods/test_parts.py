@@ -57,9 +57,9 @@ def test_a_causal_stage_ends_when_converged_or_out_of_time(stage, loss, progress
     assert state.number == following
 
 
-@pytest.mark.parametrize(("floor", "ratio"), [(0, 4), (100, 100)])
-def test_the_ratio_of_the_residuals_has_a_floor(floor, ratio):
-    _, new = ResidualRatio(floor).update((), weights(potential=1.0), evidence([2, 4, 6], [0.5, 1, 1.5]))
+@pytest.mark.parametrize(("limits", "ratio"), [((0, 9), 4), ((100, 200), 100), ((1, 2), 2)])
+def test_the_ratio_of_the_residuals_is_kept_within_its_limits(limits, ratio):
+    _, new = ResidualRatio(*limits).update((), weights(potential=1.0), evidence([2, 4, 6], [0.5, 1, 1.5]))
     assert new.terms == {"equation": 1, "initial": 10, "potential": ratio}
 
 
@@ -87,17 +87,26 @@ def test_residuals_wait_for_the_profile_and_scale_with_the_window():
 
 
 @pytest.mark.parametrize(
-    ("losses", "divide", "early"), [([1, 5, 9, 9, 9, 9], 0.5, 4), ([1, 1.1, 1.35, 2, 9, 9], 0.3, 1)]
+    ("losses", "divide", "before", "due_at"),
+    [([1, 5, 9, 9, 9, 9], 0.5, 4, 20), ([1, 1.1, 1.35, 2, 9, 9], 0.3, 2, 13)],
 )
-def test_apm_reallocates_in_both_branches(losses, divide, early):
-    part = ReallocatedGrid(times=6, positions=2, threshold=1.3, split=2, reallocate_every=10)
+def test_apm_reallocates_in_both_branches(losses, divide, before, due_at):
+    part = ReallocatedGrid(times=6, positions=2, threshold=1.3, split=2, split_steps=10, separated_steps=3)
     assert part.observe(part.init(), weights(6), evidence(losses, step=9)) == part.init()
     state = part.observe(part.init(), weights(6), evidence(losses, step=10))
-    assert (state.divide, state.early) == (pytest.approx(divide), early)
+    assert (state.divide, state.due_at) == (pytest.approx(divide), due_at)
     for seed in range(5):
         _, points = part.draw(state, jax.random.key(seed), scene(window=(1, 2.0, 4.0)))
-        assert (points.t < 2 + 2 * divide).sum() == early
-        assert (np.diff(points.t[:, 0]) >= 0).all()
+        assert (points.t < 2 + 2 * divide).sum() == before
+        assert points.t[0, 0] == 2 and points.t[-1, 0] <= 4
+        assert (np.diff(points.t[:, 0]) > 0).all()
+
+
+@pytest.mark.parametrize(("split", "before"), [(1e-3, 1), (1, 3), (1e3, 5)])
+def test_any_split_leaves_a_time_in_each_half(split, before):
+    part = ReallocatedGrid(times=6, positions=2, threshold=1.3, split=split, split_steps=1, separated_steps=1)
+    state = part.observe(part.init(), weights(6), evidence([1, 9, 9, 9, 9, 9], step=1))
+    assert (part.draw(state, KEY, scene())[1].t < 0.5).sum() == before
 
 
 def test_tcas_deals_points_by_causal_weight_times_loss():
@@ -129,7 +138,7 @@ def test_points_fill_the_window_and_follow_the_key(part):
     first, second = (part.draw((), jax.random.key(seed), scene(window=(1, 2.0, 3.0)))[1] for seed in (0, 1))
     assert ((first.t >= 2) & (first.t <= 3)).all()
     assert np.histogram(first.x, 8, (-1, 1))[0].tolist() == [1] * 8
-    assert (first.t != second.t).all() and (first.x != second.x).all()
+    assert (first.t != second.t).ravel()[1:].all() and (first.x != second.x).all()
 
 
 def test_a_window_starts_where_the_last_one_ended():

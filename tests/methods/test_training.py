@@ -9,6 +9,7 @@ from benchmarks.check import check_method
 from benchmarks.compiled import Compiled, Lowered
 from benchmarks.spans import Stretch
 from methods.apm import Apm
+from methods.parts.scene import Window
 from methods.piratenet import PirateNet
 from methods.ssbroyden import SsBroyden
 from references.cases import load_case
@@ -48,8 +49,20 @@ def test_the_seed_sets_the_weights_and_the_points():
     assert (
         np.abs(first.params["params"]["Dense_0"]["kernel"] - second.params["params"]["Dense_0"]["kernel"]).max() > 0.1
     )
-    assert (first.batch.points.t != second.batch.points.t).all()
+    assert (first.batch.points.t != second.batch.points.t)[1:].all()
     assert (first.batch.points.x != second.batch.points.x).all()
+
+
+@pytest.mark.parametrize("carry_time", [True, False])
+def test_a_warm_start_begins_at_the_last_profile_only_if_time_runs_on(carry_time):
+    method, x = Apm(width=4, depth=1, carry_time=carry_time), jnp.linspace(-1, 1, 5)[None]
+    training = method.training(GENTLE.definition.problem)
+    params = jax.jit(lambda key: method.new_params(training, key))(jax.random.key(0))
+    ending, starting = (
+        training.field(params, window)(jnp.full((1, 1), 0.3), x)
+        for window in (Window(1, 0.2, 0.3), Window(2, 0.3, 0.9))
+    )
+    assert np.allclose(ending, starting, atol=1e-5) == carry_time
 
 
 def test_piratenet_starts_from_the_initial_condition():
