@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from references.files import StorageError, read_arrays, write_arrays
+from references.files import StorageError, read_arrays, replacing
 from references.solution import POSITIONS, TIMES
 
 PREVIEW_STRIDE = 4
 FLOAT32_DOWN_TO = 1e-4
 """Rounding to float32 moves u by up to 6e-8, which would show in the error map of a better solution."""
+PREVIEW_LEVELS = 256
+"""Of u, to a typical error. A picture shows no more, and the bits below would not compress."""
 MAX_BYTES = 4 * TIMES * POSITIONS * 8
 
 
@@ -52,6 +54,10 @@ def write_preview(path: Path, field: Field, error: float) -> None:
     """Every fourth time and position of a solution with this relative error. A preview is copied as it is."""
     stride = PREVIEW_STRIDE if field.u.shape == (TIMES, POSITIONS) else 1
     u = field.u[::stride, ::stride]
+    if stride > 1 and (typical := min(error, 1) * np.abs(u).mean()) > 0:
+        grain = 2 ** np.floor(np.log2(typical / PREVIEW_LEVELS))
+        u = np.round(u / grain) * grain
     if FLOAT32_DOWN_TO <= error <= 1 / FLOAT32_DOWN_TO:
         u = u.astype(np.float32)
-    write_arrays(path, {"t": field.t[::stride], "x": field.x[::stride], "u": u})
+    with replacing(path) as file:
+        np.savez_compressed(file, t=field.t[::stride], x=field.x[::stride], u=u)

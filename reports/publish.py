@@ -9,17 +9,19 @@ from typing import TypeVar
 
 from references.files import write_text
 from references.inputs import InputError
-from reports.fields import read_field, write_preview
+from reports.fields import FLOAT32_DOWN_TO, read_field, write_preview
 from reports.merging import PREVIEW, Result, grouped, merge
 from reports.outputs import exclusively
 from reports.privacy import Scrubber, private_names
 from reports.ranking import error_of, rank
-from reports.record import LOG, SOLUTION, STATE, Record, Snapshot, write_record
+from reports.record import LOG, SOLUTION, STATE, Record, Scores, Snapshot, write_record
 from reports.report import write_files
 from reports.results import read_folder
 
 MAX_SNAPSHOTS, MAX_WITH_ARRAYS, MAX_ARRAY_LENGTH = 32, 8, 64
 DIGITS = 4
+CURVES, CURVE_DIGITS = ("rel_l2_by_time", "mass", "energy"), 8
+"""Enough for `verify`, which compares six digits."""
 
 Item = TypeVar("Item")
 
@@ -74,7 +76,7 @@ def _warn_of_names(results: Sequence[Result], scrubber: Scrubber) -> None:
 
 
 def _compact(record: Record) -> Record:
-    """The history thinned and rounded; scores and spans stay exact. Doing it twice changes nothing."""
+    """The history thinned, and curves rounded; the rest stays exact. Doing it twice changes nothing."""
     history = record.history
     # The end of each window is kept, since its loss decides the flag for a misleading loss.
     kept = {indices[-1] for indices in grouped(range(len(history)), lambda i: history[i].window).values()}
@@ -82,7 +84,15 @@ def _compact(record: Record) -> Record:
     kept.update(with_arrays)
     kept.update(_evenly([index for index in range(len(history)) if index not in kept], MAX_SNAPSHOTS - len(kept)))
     thinned = [_rounded(history[index], index in with_arrays) for index in sorted(kept)]
-    return record.model_copy(update={"history": thinned})
+    return record.model_copy(update={"history": thinned, "scores": record.scores and _shortened(record.scores)})
+
+
+def _shortened(scores: Scores) -> Scores:
+    # A better solution's drift of mass lies in the digits that would go.
+    if scores.rel_l2 < FLOAT32_DOWN_TO:
+        return scores
+    curves = {name: [_round(value, CURVE_DIGITS) for value in getattr(scores, name)] for name in CURVES}
+    return scores.model_copy(update=curves)
 
 
 def _evenly(items: Sequence[Item], most: int) -> list[Item]:
@@ -103,6 +113,6 @@ def _rounded(snapshot: Snapshot, with_arrays: bool) -> Snapshot:
     )
 
 
-def _round(value: float | None) -> float | None:
-    rounded = value and float(f"{value:.{DIGITS}g}")
+def _round(value: float | None, digits: int = DIGITS) -> float | None:
+    rounded = value and float(f"{value:.{digits}g}")
     return value if rounded is None or math.isinf(rounded) else rounded

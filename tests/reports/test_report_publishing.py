@@ -10,7 +10,7 @@ from references.inputs import InputError
 from references.solution import load_reference
 from reports import privacy
 from reports.fields import read_field
-from reports.publish import MAX_SNAPSHOTS, publish
+from reports.publish import CURVES, MAX_SNAPSHOTS, publish
 from reports.ranking import final_loss, rank
 from reports.report import write_report
 from reports.results import load_results
@@ -38,9 +38,13 @@ def test_a_site_links_to_its_files_and_rebuilds_the_same_report(tmp_path):
     assert list(report.glob("figures/solution-apm-seed-0-*.pdf"))
 
 
-def test_all_that_a_replay_needs_is_exact_and_the_history_is_thinned(tmp_path, no_figures):
-    (before,), (after,) = published(tmp_path, [make_record(error=1 / 3, snapshots=400)])
-    assert after.record.model_dump(exclude={"history"}) == before.record.model_dump(exclude={"history"})
+@pytest.mark.parametrize(("error", "rounding"), [(1 / 3, 5e-8), (1e-9 / 3, 0)])
+def test_all_that_a_replay_needs_is_kept_and_the_history_is_thinned(tmp_path, no_figures, error, rounding):
+    (before,), (after,) = published(tmp_path, [make_record(error=error, snapshots=400)])
+    inexact = {"history": True, "scores": set(CURVES)}
+    assert after.record.model_dump(exclude=inexact) == before.record.model_dump(exclude=inexact)
+    for name in CURVES:
+        np.testing.assert_allclose(getattr(after.record.scores, name), getattr(before.record.scores, name), rounding)
     assert len(after.record.history) == MAX_SNAPSHOTS
     assert final_loss(after.record) == pytest.approx(final_loss(before.record), rel=1e-3)
     assert {snapshot.window for snapshot in after.record.history if snapshot.arrays} == {0, 1, 2, 3}
@@ -54,7 +58,9 @@ def test_the_median_seed_has_a_preview_with_a_true_error_map(tmp_path, no_figure
     full, preview = read_arrays(rank(originals)[0].rows[0].typical.field_file), read_field(result.field_file)
     assert np.array_equal(preview.t, full["t"][::4]) and np.array_equal(preview.x, full["x"][::4])
     truth = load_reference(result.record.case).u
-    np.testing.assert_allclose(preview.u - preview.of(truth), (full["u"] - truth)[::4, ::4], atol=error * 1e-4)
+    np.testing.assert_allclose(
+        preview.u - preview.of(truth), (full["u"] - truth)[::4, ::4], atol=error * np.abs(truth).mean() / 400
+    )
 
 
 def test_publishing_again_loses_nothing(tmp_path, no_figures):

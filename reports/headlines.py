@@ -1,0 +1,106 @@
+"""Tables and a figure in the project's own pages, made from the published records.
+
+`python -m reports.headlines` brings them up to date. A page asks for a table with two comments, of which the first
+names a site in `reports/published/` and its cases:
+
+    <!-- table: leaderboard case1 case2 -->
+    <!-- end -->
+"""
+
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image, PngImagePlugin
+from tabulate import tabulate
+
+from references.files import replacing, write_text
+from reports.escaping import markdown
+from reports.leaderboard import lines, scientific, seeds_text
+from reports.merging import grouped
+from reports.palette import method_colours
+from reports.ranking import Board, Row, digest, rank
+from reports.results import load_results
+
+ROOT = Path(__file__).parent.parent
+PUBLISHED = ROOT / "reports" / "published"
+PAGES = (ROOT / "README.md", ROOT / "docs" / "findings.md")
+FIGURE = ROOT / "docs" / "leaderboard.png"
+FIGURE_CONTESTS = ("case1, 60 s", "case2, 60 s")
+TABLE = re.compile(r"(<!-- table: (\S+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def with_current_tables(page: str, sites: Path = PUBLISHED) -> str:
+    def current(match: re.Match[str]) -> str:
+        opening, site, cases, closing = match.groups()
+        return f"{opening}{summary(rank(load_results([sites / site], cases=cases.split())))}\n{closing}"
+
+    return TABLE.sub(current, page)
+
+
+def summary(boards: Sequence[Board]) -> str:
+    """Median errors: a column for each board, in the first one's order, and a line on where they came from."""
+    columns = [_column(board) for board in boards]
+    names = [name for board in boards for name in (markdown(row.label) for row in board.rows)]
+    names = [*dict.fromkeys(names), "*held still*", "*spectral solver*"]
+    cells = [[name, *(column.get(name, "") for column in columns)] for name in names]
+    headings = ["Method", *(markdown(board.contest) for board in boards)]
+    table = tabulate(cells, headings, "pipe", disable_numparse=True, colalign=["left", *["right"] * len(boards)])
+    origins = grouped(boards, _origin)
+    notes = [
+        f"{'; '.join(board.contest for board in alike) + ': medians' if len(origins) > 1 else 'Medians'} {origin}."
+        for origin, alike in origins.items()
+    ]
+    notes.append("The solver's figure is its own estimate of its largest error.")
+    if any(board.learnt_nothing(row) for board in boards for row in board.rows):
+        notes.append("A figure in brackets is no better than holding the initial condition still.")
+    return f"{table}\n\n" + "\n".join(map(markdown, notes))
+
+
+def figure_boards() -> list[Board]:
+    return [board for board in rank(load_results([PUBLISHED / "leaderboard"])) if board.contest in FIGURE_CONTESTS]
+
+
+def figure_content(boards: Sequence[Board]) -> str:
+    """A digest of all that the figure plots. The file keeps it, since its pixels depend on the libraries."""
+    return digest(repr([(board.title, row.label, row.errors) for board in boards for row in board.rows]), 16)
+
+
+def write_figure(boards: Sequence[Board], path: Path) -> None:
+    """The boards' own figures, side by side."""
+    from reports.figures.rendering import render  # seaborn takes over a second to import
+
+    colours = method_colours(boards)
+    panels = [Image.open(io.BytesIO(render("leaderboard", board, colours, ["png"])["png"])) for board in boards]
+    figure = Image.new("RGB", (sum(panel.width for panel in panels), max(panel.height for panel in panels)), "white")
+    for index, panel in enumerate(panels):
+        figure.paste(panel, (index * panel.width, 0))
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("content", figure_content(boards))
+    with replacing(path) as file:
+        figure.save(file, "png", pnginfo=notes, optimize=True)
+
+
+def _column(board: Board) -> dict[str, str]:
+    def cell(row: Row) -> str:
+        median = scientific(row.median, 2)
+        return f"({median})" if board.learnt_nothing(row) else median
+
+    solver = f"{scientific(board.solver_error, 1)} in {lines(board)[-1]['seconds'].text} s"
+    yardsticks = {"*held still*": scientific(board.held_still, 2), "*spectral solver*": solver}
+    return {markdown(row.label): cell(row) for row in board.rows} | yardsticks
+
+
+def _origin(board: Board) -> str:
+    seeds = sorted({seeds_text(row.seeds) for row in board.rows})
+    made = [record.provenance for row in board.rows for record in row.records]
+    commits = sorted({(each.commit or "none")[:7] + " with changes" * each.dirty for each in made})
+    versions = sorted({each.versions.get("jax", "unknown") for each in made})
+    return f"of {' or '.join(seeds)} on {board.hardware}, with JAX {', '.join(versions)}, at {', '.join(commits)}"
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        write_text(page, with_current_tables(page.read_text("utf-8")))
+    write_figure(figure_boards(), FIGURE)

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+from PIL import Image
+from synthetic_runs import CASE1, CASE2, GPU, save, seeds
+
+from reports import headlines
+from reports.ranking import rank
+from reports.results import load_results
+from reports.tables import leaderboard_markdown
+
+STALE = "run `python -m reports.headlines`"
+SITES = [runs.parent for runs in sorted(headlines.PUBLISHED.glob("*/runs"))]
+
+
+@pytest.mark.parametrize("page", headlines.PAGES, ids=lambda page: page.name)
+def test_a_page_s_tables_are_those_of_the_published_records(page):
+    text = page.read_text("utf-8")
+    assert headlines.TABLE.search(text)
+    assert headlines.with_current_tables(text) == text, STALE
+
+
+def test_the_figure_is_that_of_the_published_records():
+    boards = headlines.figure_boards()
+    assert len(boards) == 2
+    with Image.open(headlines.FIGURE) as figure:
+        assert figure.text["content"] == headlines.figure_content(boards), STALE
+
+
+@pytest.mark.parametrize("site", SITES, ids=lambda site: site.name)
+def test_a_published_site_shows_its_records_and_each_names_its_commit(site):
+    results = load_results([site])
+    assert (site / "leaderboard.md").read_text("utf-8") == leaderboard_markdown(rank(results))
+    assert all(result.record.provenance.commit and not result.record.provenance.dirty for result in results)
+
+
+def test_all_that_is_published_stays_under_15_mb():
+    assert sum(path.stat().st_size for path in headlines.PUBLISHED.rglob("*") if path.is_file()) < 15e6
+
+
+def test_a_table_by_hand(tmp_path):
+    records = [
+        *seeds("apm", [0.3, 0.01, None], case=CASE1),
+        *seeds("tcas", [0.002, 0.004, 0.009], case=CASE1),
+        *seeds("apm", [0.9], case=CASE2, hardware=GPU),
+        *seeds("left-out", [0.1]),
+    ]
+    save(tmp_path / "site", records)
+    page = "Before\n<!-- table: site case1 case2 -->\nstale\n<!-- end -->\nAfter\n"
+    text = headlines.with_current_tables(page, tmp_path)
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("| ")]
+    assert rows == [
+        ["Method", "case1, 60 s", "case2, 60 s"],
+        ["tcas", "4.0e-3", ""],
+        ["apm", "3.0e-1", "(9.0e-1)"],
+        ["*held still*", "4.6e-1", "4.6e-1"],
+        ["*spectral solver*", "3e-11 in 1.5 s", "3e-11 in 1.5 s"],
+    ]
+    assert re.search(
+        r"case1, 60 s: medians of seeds 0-2 on Test CPU.*\ncase2, 60 s: medians of seed 0 on Test GPU", text
+    )
+    assert re.fullmatch(r"Before\n.*After\n", text, re.DOTALL) and "stale" not in text
+    assert headlines.with_current_tables(text, tmp_path) == text
