@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from commands import ALL_CORES
@@ -8,6 +9,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 os.environ["JAX_PLATFORMS"] = "cpu"
+# A shell's background job ignores SIGINT, and so would every command that the tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Each pytest-xdist process keeps to a core of its own, or all their runs would be pinned to the first.
 if ALL_CORES and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
     os.sched_setaffinity(0, {ALL_CORES[int(worker.removeprefix("gw")) % len(ALL_CORES)]})
