@@ -5,9 +5,12 @@ names a site in `reports/published/` and its cases:
 
     <!-- table: leaderboard case1 case2 -->
     <!-- end -->
+
+With `beside` for `table`, it gets that site's figures beside the paper's.
 """
 
 import io
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +23,7 @@ from reports.escaping import markdown
 from reports.leaderboard import lines, scientific, seeds_text
 from reports.merging import grouped
 from reports.palette import method_colours
+from reports.paper import compare
 from reports.ranking import Board, Row, digest, rank
 from reports.results import load_results
 
@@ -28,13 +32,14 @@ PUBLISHED = ROOT / "reports" / "published"
 PAGES = (ROOT / "README.md", ROOT / "docs" / "findings.md")
 FIGURE = ROOT / "docs" / "leaderboard.png"
 FIGURE_CONTESTS = ("case1, 60 s", "case2, 60 s")
-TABLE = re.compile(r"(<!-- table: (\S+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+TABLE = re.compile(r"(<!-- (table|beside): (\S+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def with_current_tables(page: str, sites: Path = PUBLISHED) -> str:
     def current(match: re.Match[str]) -> str:
-        opening, site, cases, closing = match.groups()
-        return f"{opening}{summary(rank(load_results([sites / site], cases=cases.split())))}\n{closing}"
+        opening, kind, site, cases, closing = match.groups()
+        boards = rank(load_results([sites / site], cases=cases.split()))
+        return f"{opening}{summary(boards) if kind == 'table' else beside_the_paper(boards)}\n{closing}"
 
     return TABLE.sub(current, page)
 
@@ -56,6 +61,27 @@ def summary(boards: Sequence[Board]) -> str:
     if any(board.learnt_nothing(row) for board in boards for row in board.rows):
         notes.append("A figure in brackets is no better than holding the initial condition still.")
     return f"{table}\n\n" + "\n".join(map(markdown, notes))
+
+
+def beside_the_paper(boards: Sequence[Board]) -> str:
+    """A line for each method and case: its first published error over all times, or else that at the latest time."""
+    cells, rows = [], []
+    for alike in grouped(compare(boards), lambda item: (item.published.method, item.published.case)).values():
+        item = max(alike, key=lambda item: item.published.time or math.inf)
+        if item.row:
+            figure = item.published
+            rows.append(item.row)
+            cells.append(
+                [
+                    *(figure.method, figure.case, f"{figure.time or 'all'}"),
+                    *(scientific(figure.rel_l2, 2), scientific(item.ours, 2)),
+                    *(seeds_text(item.row.seeds), f"{item.row.steps:,}", item.verdict),
+                ]
+            )
+    headings = ["Method", "Case", "t", "Published", "Ours", "Seeds", "Steps", "Verdict"]
+    hardware = " and ".join(sorted({str(board.hardware) for board in boards}))
+    origin = markdown(f"On {hardware}, {_made(rows)}.")
+    return f"{tabulate(cells, headings, 'pipe', disable_numparse=True)}\n\n{origin}"
 
 
 def figure_boards() -> list[Board]:
@@ -94,10 +120,14 @@ def _column(board: Board) -> dict[str, str]:
 
 def _origin(board: Board) -> str:
     seeds = sorted({seeds_text(row.seeds) for row in board.rows})
-    made = [record.provenance for row in board.rows for record in row.records]
+    return f"of {' or '.join(seeds)} on {board.hardware}, {_made(board.rows)}"
+
+
+def _made(rows: Sequence[Row]) -> str:
+    made = [record.provenance for row in rows for record in row.records]
     commits = sorted({(each.commit or "none")[:7] + " with changes" * each.dirty for each in made})
     versions = sorted({each.versions.get("jax", "unknown") for each in made})
-    return f"of {' or '.join(seeds)} on {board.hardware}, with JAX {', '.join(versions)}, at {', '.join(commits)}"
+    return f"with JAX {', '.join(versions)}, at {', '.join(commits)}"
 
 
 if __name__ == "__main__":

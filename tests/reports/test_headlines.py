@@ -13,6 +13,10 @@ STALE = "run `python -m reports.headlines`"
 SITES = [runs.parent for runs in sorted(headlines.PUBLISHED.glob("*/runs"))]
 
 
+def cells(text):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("| ")]
+
+
 @pytest.mark.parametrize("page", headlines.PAGES, ids=lambda page: page.name)
 def test_a_page_s_tables_are_those_of_the_published_records(page):
     text = page.read_text("utf-8")
@@ -48,8 +52,7 @@ def test_a_table_by_hand(tmp_path):
     save(tmp_path / "site", records)
     page = "Before\n<!-- table: site case1 case2 -->\nstale\n<!-- end -->\nAfter\n"
     text = headlines.with_current_tables(page, tmp_path)
-    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("| ")]
-    assert rows == [
+    assert cells(text) == [
         ["Method", "case1, 60 s", "case2, 60 s"],
         ["tcas", "4.0e-3", ""],
         ["apm", "3.0e-1", "(9.0e-1)"],
@@ -61,3 +64,16 @@ def test_a_table_by_hand(tmp_path):
     )
     assert re.fullmatch(r"Before\n.*After\n", text, re.DOTALL) and "stale" not in text
     assert headlines.with_current_tables(text, tmp_path) == text
+
+
+def test_figures_beside_the_paper_s_by_hand(tmp_path):
+    ladder = seeds("causal-adaptive", [0.3], case=CASE1)
+    full_length = seeds("apm", [0.001, 0.009, 0.02], case=CASE1, budget_steps=400_000, steps=400_000)
+    save(tmp_path / "site", [*ladder, *full_length, *seeds("piratenet", [0.1], case=CASE1)])
+    text = headlines.with_current_tables("<!-- beside: site case1 -->\n<!-- end -->\n", tmp_path)
+    at_97 = f"{ladder[0].scores.rel_l2_by_time[194]:.1e}".replace("e-0", "e-")
+    assert cells(text)[1:] == [
+        ["causal-adaptive", "case1", "0.97", "1.1e-1", at_97, "seed 0", "1,000", "no verdict: shortened, one seed"],
+        ["apm", "case1", "all", "5.0e-3", "9.0e-3", "seeds 0-2", "400,000", "reproduced"],
+    ]
+    assert "On Test CPU (1 core), with JAX 0.10.2, at ccccccc." in text
