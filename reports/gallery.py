@@ -61,7 +61,7 @@ def draw_gallery(boards: Sequence[Board], outputs: Outputs, code_version: str, s
             studies.budget_studies(boards),
             studies.ladders(boards),
             studies.grids(boards),
-            choose_portraits(boards),
+            choose_portraits(boards, site),
         ),
     )
     for board in sorted(boards, key=lambda board: -len(board.rows))[:MAX_OF_A_KIND]:

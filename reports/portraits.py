@@ -9,6 +9,8 @@ from reports.ranking import Board, Row
 
 # Drawing these is most of a report's time, so their number grows slowly with the runs, up to a limit.
 MIN_PORTRAITS, RUNS_PER_EXTRA, MAX_PORTRAITS = 32, 10, 80
+# A site is kept in git. This is room for the shipped methods on two cases; a report made from the site has the rest.
+SITE_PORTRAITS = 26
 
 Entry = tuple[Board, Row]
 
@@ -26,14 +28,14 @@ class Portrait:
         return f"{self.row.label}, seed {self.result.record.seed}, {self.board.title}"
 
 
-def choose_portraits(boards: Sequence[Board]) -> dict[Row, Portrait]:
-    """Every method on every case first, with its defaults and longest training; then their other rows."""
+def choose_portraits(boards: Sequence[Board], site: bool = False) -> dict[Row, Portrait]:
+    """Every method on every case first, with its defaults, most seeds and longest training; then the rest."""
     rows = [(board, row) for board in boards for row in board.rows]
-    rows.sort(key=lambda entry: (bool(entry[1].method.changed), -entry[1].seconds))
+    rows.sort(key=lambda entry: (bool(entry[1].method.changed), -len(entry[1].results), -entry[1].seconds))
     rows = _in_turns(rows, lambda entry: (entry[1].method.name, entry[0].case_label))
     rows = _in_turns(rows, lambda entry: entry[1].method.name)
     runs = sum(len(row.results) for _, row in rows)
-    limit = min(MAX_PORTRAITS, MIN_PORTRAITS + runs // RUNS_PER_EXTRA)
+    limit = min(MAX_PORTRAITS, SITE_PORTRAITS if site else MIN_PORTRAITS + runs // RUNS_PER_EXTRA)
     return {row: Portrait(board, row, _sitter(row)) for board, row in rows[:limit]}
 
 

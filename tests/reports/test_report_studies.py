@@ -5,7 +5,7 @@ import shlex
 import tomllib
 
 import pytest
-from synthetic_runs import CASE1, GENTLE, GPU, METHODS, field, make_record, seeds, unsaved
+from synthetic_runs import CASE1, CASE2, GENTLE, GPU, METHODS, field, make_record, seeds, unsaved
 
 from references.cases import Case, Definition
 from reports import paper, portraits, rerun, studies
@@ -84,6 +84,17 @@ def test_a_large_report_still_draws_every_method(monkeypatch):
     monkeypatch.setattr(portraits, "MAX_PORTRAITS", 13)
     chosen = portraits.choose_portraits(boards(field(budgets=(15, 60), seed_count=1, snapshots=1)))
     assert {(row.label, row.seconds) for row in chosen} == {(name, 60) for name in METHODS}
+
+
+def test_a_site_draws_fewer_rows_and_prefers_those_with_more_seeds(monkeypatch):
+    monkeypatch.setattr(portraits, "SITE_PORTRAITS", 2)
+    ranked = boards(
+        *(seeds(name, [0.1], case=CASE1) for name in ("apm", "tcas")),
+        *(seeds(name, [0.1, 0.2], case=CASE2) for name in ("apm", "tcas")),
+    )
+    assert len(portraits.choose_portraits(ranked)) == 4
+    chosen = portraits.choose_portraits(ranked, site=True)
+    assert {(row.label, len(row.results)) for row in chosen} == {("apm", 2), ("tcas", 2)}
 
 
 def against(table, *groups, setting=None):
