@@ -9,7 +9,7 @@ from reports.ranking import Board, Row
 
 # Drawing these is most of a report's time, so their number grows slowly with the runs, up to a limit.
 MIN_PORTRAITS, RUNS_PER_EXTRA, MAX_PORTRAITS = 32, 10, 80
-# A site is kept in git. This is room for the shipped methods on two cases; a report made from the site has the rest.
+# A site is kept in git. This is room for the shipped methods on two cases; a report made from the site has more.
 SITE_PORTRAITS = 26
 
 Entry = tuple[Board, Row]
