@@ -1,37 +1,18 @@
-"""`nox -s bench`, `tests`, `lint`, `speed` and `peers`."""
+"""`nox -s bench`, `tests`, `lint`, `speed`, `peers`, `versions` and `rehearse`."""
 
-import hashlib
 import re
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import nox
 
-nox.needs_version = ">=2025.2.9"
+nox.needs_version = ">=2026.12.24"
 nox.options.sessions = ["lint", "tests"]
+nox.options.default_venv_backend = "uv|venv"
+nox.options.reuse_venv = "yes"
 
-GROUPS = nox.project.load_toml("pyproject.toml")["dependency-groups"]
-PINNED = ("--constraint", "constraints.txt")
-
-
-def environment(session: nox.Session, name: str, *requirements: str) -> Path:
-    """The folder of programs of an environment that has these. pip runs only when something has changed."""
-    folder = Path(".nox", name).resolve()
-    programs, stamp = folder / ("Scripts" if sys.platform == "win32" else "bin"), folder / "installed"
-    inputs = [
-        str(folder),
-        sys.version,
-        *requirements,
-        *(Path(file).read_text() for file in ("pyproject.toml", PINNED[1])),
-    ]
-    wanted = hashlib.sha256(repr(inputs).encode()).hexdigest()
-    if not stamp.exists() or stamp.read_text() != wanted:
-        session.run(sys.executable, "-m", "venv", "--clear", folder)
-        session.run(programs / "python", "-m", "pip", "install", "--quiet", *PINNED, *requirements)
-        stamp.write_text(wanted)
-    return programs
+PROJECT = nox.project.load_toml("pyproject.toml")
+GPU_HOST_PYTHON, GPU_HOST_JAX = "3.12", "jax==0.11.*"
 
 
 def cuda_extra() -> str:
@@ -43,47 +24,63 @@ def cuda_extra() -> str:
     return "" if not found else ",cuda13" if int(found[1]) >= 580 and float(found[2]) >= 7.5 else ",cuda12"
 
 
-def development(session: nox.Session) -> Path:
-    return environment(session, "development", "-e", f".[cluster{cuda_extra()}]", *GROUPS["tests"], *GROUPS["lint"])
+def install(session: nox.Session, *groups: str, gpu: bool = False) -> None:
+    project = f".[cluster{cuda_extra() if gpu else ''}]"
+    session.install("--constraint", "constraints.txt", "-e", project, *nox.project.dependency_groups(PROJECT, *groups))
 
 
-def time_everything(session: nox.Session, programs: Path) -> None:
-    options = ("--benchmark-columns=min,rounds", "--disable-warnings", *session.posargs)
-    session.run(programs / "pytest", "benchmarks/speed", *options)
+def time_everything(session: nox.Session) -> None:
+    session.run("pytest", "benchmarks/speed", "--benchmark-columns=min,rounds", "--disable-warnings", *session.posargs)
 
 
-@nox.session(python=False)
+@nox.session
 def bench(session: nox.Session) -> None:
     """Run the quick suite and report it. Arguments after -- go to `spinodal run`."""
-    programs = environment(session, "bench", "-e", f".[cluster{cuda_extra()}]")
-    session.run(programs / "spinodal", "run", *session.posargs)
+    install(session, gpu=True)
+    session.run("spinodal", "run", *session.posargs)
 
 
-@nox.session(python=False)
+@nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests. Arguments after -- go to pytest."""
-    options = ("--numprocesses=logical", "--maxprocesses=8", "--dist=worksteal")
-    session.run(development(session) / "pytest", *options, *session.posargs)
+    install(session, "tests", gpu=True)
+    session.run("pytest", "--numprocesses=logical", "--maxprocesses=8", "--dist=worksteal", *session.posargs)
 
 
-@nox.session(python=False)
+@nox.session
 def lint(session: nox.Session) -> None:
     """Check style, types and the direction of imports."""
-    programs = development(session)
-    session.run(programs / "ruff", "check")
-    session.run(programs / "ruff", "format", "--check")
-    session.run(programs / "mypy")
-    session.run(programs / "lint-imports")
+    install(session, "tests", "lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")
 
 
-@nox.session(python=False)
+@nox.session
 def speed(session: nox.Session) -> None:
     """Time steps, commands and reports on one core. Arguments after -- go to pytest."""
-    time_everything(session, development(session))
+    install(session, "tests")
+    time_everything(session)
 
 
-@nox.session(python=False)
+@nox.session
 def peers(session: nox.Session) -> None:
     """As `speed`, with DeepXDE, PyTorch and jinns installed and timed beside us."""
-    programs = environment(session, "peers", "-e", ".", "pytest-benchmark", *GROUPS["peers"])
-    time_everything(session, programs)
+    session.install("-e", ".", "pytest-benchmark", *nox.project.dependency_groups(PROJECT, "peers"))
+    time_everything(session)
+
+
+@nox.session
+def versions(session: nox.Session) -> None:
+    """After an edit to methods/: find out whether each method's numbers have changed, and record its version."""
+    install(session)
+    session.run("python", "-m", "benchmarks.auditing.versions", *session.posargs)
+
+
+@nox.session(python=GPU_HOST_PYTHON)
+def rehearse(session: nox.Session) -> None:
+    """Run the GPU's first job on the CPU, with a GPU host's Python and JAX, and spinodal not installed."""
+    session.install(GPU_HOST_JAX, *(name.partition(">=")[0] for name in PROJECT["project"]["dependencies"]))
+    options = ("--on-cpu", "--seconds", "900", "--out", session.create_tmp(), *session.posargs)
+    session.run("python", "-m", "benchmarks.speed.gpu", "gpu-first", *options)

@@ -3,28 +3,27 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from rich.console import Console
 
-from benchmarks.campaign import Campaign
-from benchmarks.catalog import find_method, load_method
-from benchmarks.compiled import Layout
-from benchmarks.devices import DeviceKind
-from benchmarks.loading import method_path
-from benchmarks.plan import read_blocks, read_options
-from benchmarks.settings import build
-from benchmarks.suite import Group
+from benchmarks.execution.campaign import Campaign
+from benchmarks.execution.devices import DeviceKind
+from benchmarks.planning.catalog import find_method, load_method
+from benchmarks.planning.loading import method_path
+from benchmarks.planning.plan import read_blocks, read_options
+from benchmarks.planning.settings import build
+from benchmarks.planning.suite import Group
+from benchmarks.refereeing.compiled import Layout
 from references.files import StorageError, read_arrays
 from references.inputs import InputError
-from reports import results
-from reports.record import STATE, read_record
-
-if TYPE_CHECKING:
-    import pandas as pd
+from reports.render.frames import run_rows
+from reports.store import results
+from reports.store.record import STATE, read_record
 
 __all__ = ["InputError", "StorageError", "TrainedRun", "load_results", "load_run", "run_suite"]
 
@@ -46,19 +45,19 @@ def run_suite(
     jobs: int | None = None,
     scheduler: str | None = None,
     report: bool = True,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """As `spinodal run`, with a list in `settings` for a sweep. Returns a row for each run that was asked for."""
     if device not in ("auto", "cpu", "gpu") or (jobs is not None and jobs < 1):
         raise InputError("device must be 'auto', 'cpu' or 'gpu', and jobs at least 1")
     options = read_options(methods=_names(methods), cases=_names(cases), seconds=seconds, steps=steps, seeds=seeds)
     blocks = read_blocks(fspath(suite), options, Group(set=dict(settings or {})).assignments("--set"))
     campaign = Campaign(blocks, Path(out), Console(highlight=False), device, jobs, scheduler=scheduler)
-    return results.runs_frame(campaign.run(report))
+    return run_rows(campaign.run(report))
 
 
-def load_results(*folders: Name) -> "pd.DataFrame":
+def load_results(*folders: Name) -> pd.DataFrame:
     """A row for each run in these result folders or published sites, with the columns of runs.csv."""
-    return results.runs_frame(results.load_results([Path(folder) for folder in folders or ["results"]]))
+    return run_rows(results.load_results([Path(folder) for folder in folders or ["results"]]))
 
 
 def load_run(folder: Name, method_file: Name | None = None) -> "TrainedRun":

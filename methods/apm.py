@@ -11,17 +11,33 @@ treat the two alike.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
-from methods.causal_adaptive import CausalAdaptive
-from methods.parts.interface import Count, Positive
+from methods.parts import settings
+from methods.parts.interface import Count, Positive, Width
+from methods.parts.pinn import Pinn
 from methods.parts.reallocation import ReallocatedGrid
 from methods.parts.sampling import Sampler
+from methods.parts.weighting import CausalWeights, ResidualRatio, Weighting
 
 
 @dataclass(frozen=True)
-class Apm(CausalAdaptive):
+class Apm(Pinn):
     citation = "Hu & Huang 2025, §2.2.2"
 
+    windows: Width = 4
+    form: Literal["potential"] = "potential"
+    ratio_floor: settings.RatioFloor = 300
+    ratio_ceiling: settings.RatioCeiling = 1000
+    time_scale: Positive = 10
+    times: settings.Times = 16
+    positions: settings.Positions = 128
+    overhang: settings.Overhang = 0.01
+    epsilon: settings.Epsilon = 1
+    stages: settings.Stages = 4
+    converged: settings.Converged = 0.99
+    stage_share: settings.StageShare = 0.08
+    initial_in_exponent: settings.InitialInExponent = True
     threshold: Positive = 1.3
     """The separation point's loss, as a multiple of the start's."""
     split: Positive = 2
@@ -33,9 +49,18 @@ class Apm(CausalAdaptive):
 
     def sampler(self) -> Sampler:
         return ReallocatedGrid(
-            **vars(super().sampler()),
+            times=self.times,
+            positions=self.positions,
+            overhang=self.overhang,
+            every=self.redraw_every,
             threshold=self.threshold,
             split=self.split,
             split_steps=self.split_steps,
             separated_steps=self.separated_steps,
+        )
+
+    def weightings(self) -> tuple[Weighting, ...]:
+        return (
+            ResidualRatio(self.ratio_floor, self.ratio_ceiling),
+            CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),
         )

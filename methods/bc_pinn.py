@@ -10,6 +10,7 @@ the stored predictions at each draw; and the weight of the potential's residual.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 from methods.parts.constraints import Constraint, Memory
 from methods.parts.interface import Count, Modes, NonNegative, Positive, Share, Width
@@ -33,6 +34,8 @@ class BcPinn(Pinn):
     potential_weight: Positive = 10
     initial_weight: Positive = 64
     windows: Width = 10
+    warm_start: Literal[True] = True
+    carry_time: Literal[True] = True
     points: Count = 128
     """Collocation points in a batch."""
     memory_weight: NonNegative = 64

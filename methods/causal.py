@@ -11,22 +11,29 @@ among the times, a cap on the length of the first three stages, and a last stage
 
 from dataclasses import dataclass
 
-from methods.parts.causal import CausalPinn
-from methods.parts.interface import Count, Positive, Share
+from methods.parts import settings
+from methods.parts.interface import Positive
+from methods.parts.pinn import Pinn
 from methods.parts.sampling import Grid, Sampler
+from methods.parts.weighting import CausalWeights, Weighting
 
 
 @dataclass(frozen=True)
-class Causal(CausalPinn):
+class Causal(Pinn):
     citation = "Wang, Sankaran & Perdikaris 2022, arXiv 2203.07404; sized as in Hu & Huang 2025"
 
     time_scale: Positive = 10
-    times: Count = 16
-    """Times in a window."""
-    positions: Count = 128
-    """Positions at each time."""
-    overhang: Share = 0.01
-    """How far past a window's end times are drawn, as a share of the window."""
+    times: settings.Times = 16
+    positions: settings.Positions = 128
+    overhang: settings.Overhang = 0.01
+    epsilon: settings.Epsilon = 1
+    stages: settings.Stages = 4
+    converged: settings.Converged = 0.99
+    stage_share: settings.StageShare = 0.08
+    initial_in_exponent: settings.InitialInExponent = True
 
     def sampler(self) -> Sampler:
         return Grid(times=self.times, positions=self.positions, overhang=self.overhang, every=self.redraw_every)
+
+    def weightings(self) -> tuple[Weighting, ...]:
+        return (CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),)

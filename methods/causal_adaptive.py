@@ -10,21 +10,36 @@ it began at a tiny loss. `ratio_floor=0` and `ratio_ceiling=1e30` give the liter
 from dataclasses import dataclass
 from typing import Literal
 
-from methods.causal_potential import CausalPotential
-from methods.parts.interface import NonNegative, Positive
-from methods.parts.weighting import ResidualRatio, Weighting
+from methods.parts import settings
+from methods.parts.interface import Positive, Width
+from methods.parts.pinn import Pinn
+from methods.parts.sampling import Grid, Sampler
+from methods.parts.weighting import CausalWeights, ResidualRatio, Weighting
 
 
 @dataclass(frozen=True)
-class CausalAdaptive(CausalPotential):
+class CausalAdaptive(Pinn):
     citation = "Hu & Huang 2025, §2.4"
 
+    windows: Width = 4
     form: Literal["potential"] = "potential"
-    equation_weight: Positive = 1
-    ratio_floor: NonNegative = 300
-    """The least weight of the potential's residual."""
-    ratio_ceiling: Positive = 1000
-    """Its greatest weight."""
+    ratio_floor: settings.RatioFloor = 300
+    ratio_ceiling: settings.RatioCeiling = 1000
+    time_scale: Positive = 10
+    times: settings.Times = 16
+    positions: settings.Positions = 128
+    overhang: settings.Overhang = 0.01
+    epsilon: settings.Epsilon = 1
+    stages: settings.Stages = 4
+    converged: settings.Converged = 0.99
+    stage_share: settings.StageShare = 0.08
+    initial_in_exponent: settings.InitialInExponent = True
+
+    def sampler(self) -> Sampler:
+        return Grid(times=self.times, positions=self.positions, overhang=self.overhang, every=self.redraw_every)
 
     def weightings(self) -> tuple[Weighting, ...]:
-        return (ResidualRatio(self.ratio_floor, self.ratio_ceiling), *super().weightings())
+        return (
+            ResidualRatio(self.ratio_floor, self.ratio_ceiling),
+            CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),
+        )

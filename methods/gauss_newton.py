@@ -18,7 +18,7 @@ from typing import Annotated, Literal
 import jax
 from annotated_types import Ge, Le
 
-from methods.parts.interface import Count, Info, Layers, Method, NonNegative, Positive, Precision, Span, Width
+from methods.parts.interface import Count, Info, Layers, Method, NonNegative, Positive, Span, Width
 from methods.parts.least_squares.network import WarpedFourierNet, Weights
 from methods.parts.least_squares.objective import Objective
 from methods.parts.least_squares.pacing import Pacing
@@ -34,7 +34,8 @@ MOST_WEIGHTS = 8192
 class GaussNewton(Method):
     citation = "This project, after Raissi, Perdikaris & Karniadakis 2017, arXiv 1711.10561"
 
-    precision: Precision = "float64"
+    precision: Literal["float64"] = "float64"
+    """The normal equations lose half of the digits."""
     optimizer: Literal["levenberg-marquardt"] = "levenberg-marquardt"
     """The only one: the method is built round it."""
     width: Width = 32
@@ -80,8 +81,6 @@ class GaussNewton(Method):
         return state.window.fit.weights
 
     def validate(self, problem: Problem) -> None:
-        if self.precision != "float64":
-            raise ValueError("precision must be float64: the normal equations lose half of the digits")
         weights = 2 * self.sweeps(problem).objective.modes * self.times + 3 * self.width * self.depth
         if weights > MOST_WEIGHTS:
             raise ValueError(

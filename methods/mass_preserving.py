@@ -10,14 +10,19 @@ modes in x; and every size and weight.
 
 from dataclasses import dataclass
 
-from methods.parts.adaptive import AdaptivePinn
+from methods.parts import settings
 from methods.parts.constraints import ConservedMass, Constraint
-from methods.parts.interface import NonNegative, Positive
+from methods.parts.interface import NonNegative, Positive, Width
+from methods.parts.marching import EnergyWindows, Windows
+from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
+from methods.parts.refinement import RefinedGrid
+from methods.parts.residuals import FormName
+from methods.parts.sampling import Sampler
 
 
 @dataclass(frozen=True)
-class MassPreserving(AdaptivePinn):
+class MassPreserving(Pinn):
     citation = "Huang, Ma & Xu 2024, arXiv 2404.18054"
 
     optimizer: OptimizerName = "adam-lbfgs"
@@ -25,6 +30,25 @@ class MassPreserving(AdaptivePinn):
     initial_weight: Positive = 1000
     mass_weight: NonNegative = 100
     """The weight of the squared drift of the mass."""
+    form: FormName = "potential"
+    windows: Width = 6
+    energy_drop: settings.EnergyDrop = 0.3
+    times: settings.Times = 8
+    positions: settings.Positions = 128
+    added: settings.Added = 32
+    refine_every: settings.RefineEvery = 100
+
+    def sampler(self) -> Sampler:
+        return RefinedGrid(
+            times=self.times,
+            positions=self.positions,
+            added=self.added,
+            refine_every=self.refine_every,
+            every=self.redraw_every,
+        )
+
+    def marching(self) -> Windows:
+        return EnergyWindows(self.windows, self.first_effort, energy_drop=self.energy_drop)
 
     def constraints(self) -> tuple[Constraint, ...]:
         return (

@@ -14,18 +14,21 @@ from typing import Literal
 import flax.linen as nn
 import jax
 
-from methods.parts import networks
-from methods.parts.adaptive import AdaptivePinn
-from methods.parts.causal import CausalPinn
+from methods.parts import networks, settings
 from methods.parts.interface import Count, Layers, Modes, Positive, PyTree, Share, Width
+from methods.parts.loop.training import Training
+from methods.parts.marching import EnergyWindows, Windows
+from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
 from methods.parts.readout import fit_readout
-from methods.parts.training import Training
-from methods.parts.weighting import GradientNorms, PerWindow, Weighting
+from methods.parts.refinement import RefinedGrid
+from methods.parts.residuals import FormName
+from methods.parts.sampling import Sampler
+from methods.parts.weighting import CausalWeights, GradientNorms, PerWindow, Weighting
 
 
 @dataclass(frozen=True)
-class PirateNet(AdaptivePinn, CausalPinn):
+class PirateNet(Pinn):
     citation = "Wang, Li, Chen & Perdikaris 2024, arXiv 2402.00326; Wang et al. 2025, arXiv 2502.00604"
 
     optimizer: OptimizerName = "soap"
@@ -36,10 +39,18 @@ class PirateNet(AdaptivePinn, CausalPinn):
     time_scale: Positive = 1
     initial_weight: Positive = 1
     initial_points: Count = 128
-    times: Count = 6
-    positions: Count = 64
-    added: Count = 24
-    stages: Layers = 1
+    form: FormName = "potential"
+    windows: Width = 6
+    energy_drop: settings.EnergyDrop = 0.3
+    times: settings.Times = 6
+    positions: settings.Positions = 64
+    added: settings.Added = 24
+    refine_every: settings.RefineEvery = 100
+    epsilon: settings.Epsilon = 1
+    stages: settings.Stages = 1
+    converged: settings.Converged = 0.99
+    stage_share: settings.StageShare = 0.08
+    initial_in_exponent: settings.InitialInExponent = True
     frequency_scale: Positive = 2
     """The standard deviation of the random Fourier frequencies."""
     balance_every: Count = 100
@@ -53,5 +64,21 @@ class PirateNet(AdaptivePinn, CausalPinn):
     def new_params(self, training: Training, key: jax.Array) -> PyTree:
         return fit_readout(training, super().new_params(training, key))
 
+    def sampler(self) -> Sampler:
+        return RefinedGrid(
+            times=self.times,
+            positions=self.positions,
+            added=self.added,
+            refine_every=self.refine_every,
+            every=self.redraw_every,
+        )
+
+    def marching(self) -> Windows:
+        return EnergyWindows(self.windows, self.first_effort, energy_drop=self.energy_drop)
+
     def weightings(self) -> tuple[Weighting, ...]:
-        return (PerWindow(), *super().weightings(), GradientNorms(self.balance_every, self.balance_momentum))
+        return (
+            PerWindow(),
+            CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),
+            GradientNorms(self.balance_every, self.balance_momentum),
+        )

@@ -9,14 +9,19 @@ per window; and every size and weight.
 
 from dataclasses import dataclass
 
-from methods.parts.adaptive import AdaptivePinn
-from methods.parts.interface import Count, Layers, Modes, Positive, Precision, Width
+from methods.parts import settings
+from methods.parts.interface import Layers, Modes, Positive, Precision, Width
+from methods.parts.marching import EnergyWindows, Windows
+from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
+from methods.parts.refinement import RefinedGrid
+from methods.parts.residuals import FormName
+from methods.parts.sampling import Sampler
 from methods.parts.weighting import PerWindow, Weighting
 
 
 @dataclass(frozen=True)
-class SsBroyden(AdaptivePinn):
+class SsBroyden(Pinn):
     citation = "Urbán, Stefanou & Pons 2024, arXiv 2405.04230"
 
     precision: Precision = "float64"
@@ -27,7 +32,25 @@ class SsBroyden(AdaptivePinn):
     time_scale: Positive = 1
     potential_weight: Positive = 10
     initial_weight: Positive = 10
-    times: Count = 10
+    form: FormName = "potential"
+    windows: Width = 6
+    energy_drop: settings.EnergyDrop = 0.3
+    times: settings.Times = 10
+    positions: settings.Positions = 128
+    added: settings.Added = 32
+    refine_every: settings.RefineEvery = 100
+
+    def sampler(self) -> Sampler:
+        return RefinedGrid(
+            times=self.times,
+            positions=self.positions,
+            added=self.added,
+            refine_every=self.refine_every,
+            every=self.redraw_every,
+        )
+
+    def marching(self) -> Windows:
+        return EnergyWindows(self.windows, self.first_effort, energy_drop=self.energy_drop)
 
     def weightings(self) -> tuple[Weighting, ...]:
         return (PerWindow(),)

@@ -9,15 +9,17 @@ weight; and `causal`'s Fourier modes and ε ladder.
 
 from dataclasses import dataclass
 
-from methods.parts.causal import CausalPinn
+from methods.parts import settings
 from methods.parts.interface import Count, Positive, Share, Whole, Width
+from methods.parts.pinn import Pinn
 from methods.parts.reallocation import CausalSlabs
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.weighting import CausalWeights, Weighting
 
 
 @dataclass(frozen=True)
-class Tcas(CausalPinn):
+class Tcas(Pinn):
     citation = "Guo, Wang, Gu & Hou 2024, Chin. Phys. B 33, 050701, arXiv 2210.12914"
 
     width: Width = 128
@@ -31,6 +33,14 @@ class Tcas(CausalPinn):
     """Equal time slabs."""
     even_share: Share = 0.25
     """The share of the points that is dealt evenly."""
+    epsilon: settings.Epsilon = 1
+    stages: settings.Stages = 4
+    converged: settings.Converged = 0.99
+    stage_share: settings.StageShare = 0.08
+    initial_in_exponent: settings.InitialInExponent = True
 
     def sampler(self) -> Sampler:
         return CausalSlabs(points=self.points, slabs=self.slabs, even_share=self.even_share, every=self.redraw_every)
+
+    def weightings(self) -> tuple[Weighting, ...]:
+        return (CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),)

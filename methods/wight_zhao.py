@@ -9,7 +9,9 @@ four additions, and the weight of the potential's residual.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
+from methods.parts import settings
 from methods.parts.interface import Count, Layers, Modes, Positive, Width
 from methods.parts.marching import GrowingInterval, Windows
 from methods.parts.pinn import Pinn
@@ -29,13 +31,13 @@ class WightZhao(Pinn):
     modes: Modes = 0
     form: FormName = "potential"
     windows: Width = 10
+    warm_start: Literal[True] = True
+    carry_time: Literal[True] = True
     potential_weight: Positive = 10
     points: Count = 128
     """Collocation points in a batch."""
-    added: Count = 64
-    """How many of those are added points."""
-    refine_every: Count = 100
-    """Steps between additions."""
+    added: settings.Added = 64
+    refine_every: settings.RefineEvery = 100
 
     def sampler(self) -> Sampler:
         return RefinedPoints(

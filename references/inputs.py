@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -19,9 +19,6 @@ class FileModel(BaseModel):
     """The keys of a TOML file. Unknown keys and non-finite numbers are refused."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
-
-
-Model = TypeVar("Model", bound=FileModel)
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
@@ -48,7 +45,7 @@ def explain(error: ValidationError, keys: Iterable[str] = ()) -> str:
     return f"key {key!r}: {reason}" if key else reason
 
 
-def read_toml(path: Path, model: type[Model]) -> Model:
+def read_toml[Model: FileModel](path: Path, model: type[Model]) -> Model:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")

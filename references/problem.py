@@ -8,7 +8,7 @@ The spectral solver and the PINN residuals both take their coefficients from her
 from dataclasses import dataclass
 from typing import Any
 
-from references.expression import Expression
+from references.equations.expression import Expression
 
 
 @dataclass(frozen=True)

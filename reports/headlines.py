@@ -19,13 +19,14 @@ from PIL import Image, PngImagePlugin
 from tabulate import tabulate
 
 from references.files import replacing, write_text
-from reports.escaping import markdown
-from reports.leaderboard import lines, scientific, seeds_text
-from reports.merging import grouped
-from reports.palette import method_colours
-from reports.paper import compare
-from reports.ranking import Board, Row, digest, rank
-from reports.results import load_results
+from reports.analysis.paper import compare
+from reports.analysis.ranking import Board, Row, rank
+from reports.render.escaping import markdown
+from reports.render.leaderboard import lines, scientific, seeds_text
+from reports.render.palette import method_colours
+from reports.store.merging import grouped
+from reports.store.naming import digest
+from reports.store.results import load_results
 
 ROOT = Path(__file__).parent.parent
 PUBLISHED = ROOT / "reports" / "published"
@@ -95,7 +96,7 @@ def figure_content(boards: Sequence[Board]) -> str:
 
 def write_figure(boards: Sequence[Board], path: Path) -> None:
     """The boards' own figures, side by side."""
-    from reports.figures.rendering import render  # seaborn takes over a second to import
+    from reports.render.figures.rendering import render  # seaborn takes over a second to import
 
     colours = method_colours(boards)
     panels = [Image.open(io.BytesIO(render("leaderboard", board, colours, ["png"])["png"])) for board in boards]

@@ -5,25 +5,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from references.files import write_text
 from references.inputs import InputError
-from reports.fields import FLOAT32_DOWN_TO, read_field, write_preview
-from reports.merging import PREVIEW, Result, grouped, merge
-from reports.outputs import exclusively
-from reports.privacy import Scrubber, private_names
-from reports.ranking import error_of, rank
-from reports.record import LOG, SOLUTION, STATE, Record, Scores, Snapshot, write_record
-from reports.report import write_files
-from reports.results import read_folder
+from reports.analysis.ranking import error_of, rank
+from reports.render.outputs import exclusively
+from reports.render.report import write_files
+from reports.store.fields import FLOAT32_DOWN_TO, read_field, write_preview
+from reports.store.merging import PREVIEW, Result, grouped, merge
+from reports.store.privacy import Scrubber, private_names
+from reports.store.record import LOG, SOLUTION, STATE, Record, Scores, Snapshot, write_record
+from reports.store.results import read_folder
 
 MAX_SNAPSHOTS, MAX_WITH_ARRAYS, MAX_ARRAY_LENGTH = 32, 8, 64
 DIGITS = 4
 CURVES, CURVE_DIGITS = ("rel_l2_by_time", "mass", "energy"), 8
 """Enough for `verify`, which compares six digits."""
-
-Item = TypeVar("Item")
 
 
 def publish(results: Sequence[Result], to: Path) -> None:
@@ -95,7 +92,7 @@ def _shortened(scores: Scores) -> Scores:
     return scores.model_copy(update=curves)
 
 
-def _evenly(items: Sequence[Item], most: int) -> list[Item]:
+def _evenly[Item](items: Sequence[Item], most: int) -> list[Item]:
     if len(items) <= most:
         return list(items)
     return [items[round(index * (len(items) - 1) / max(1, most - 1))] for index in range(most)]

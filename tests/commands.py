@@ -13,7 +13,7 @@ from unittest import mock
 import psutil
 
 from benchmarks import cli
-from reports.record import read_record
+from reports.store.record import read_record
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = Path(__file__).with_name("samples")
@@ -73,7 +73,7 @@ def workers_of(process):
     found = []
     with contextlib.suppress(psutil.NoSuchProcess):
         for child in psutil.Process(process.pid).children(recursive=True):
-            found += [child] if "benchmarks.worker" in child.cmdline() else []
+            found += [child] if "benchmarks.execution.worker" in child.cmdline() else []
     return found
 
 

@@ -3,8 +3,8 @@
 import pytest
 from commands import CASE, SAMPLES, records, spinodal
 
-from benchmarks.devices import find_devices
-from benchmarks.supervisor import supervise
+from benchmarks.execution.devices import find_devices
+from benchmarks.execution.supervisor import supervise
 
 needs_gpu = pytest.mark.skipif(find_devices("auto")[0].gpu is None, reason="needs a GPU")
 

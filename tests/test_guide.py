@@ -6,7 +6,7 @@ import shlex
 
 from commands import ROOT, records, spinodal
 
-from benchmarks.catalog import load_method
+from benchmarks.planning.catalog import load_method
 
 GUIDE = (ROOT / "docs" / "adding-a-method.md").read_text()
 

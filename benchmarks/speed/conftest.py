@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from benchmarks.devices import find_devices
+from benchmarks.execution.devices import find_devices
 
 DEVICE = find_devices("cpu")[0]
 if DEVICE.core is not None:

@@ -9,12 +9,12 @@ from typing import Any
 
 import typer
 
-from benchmarks.devices import find_devices
-from benchmarks.plan import list_jobs, read_blocks, read_options
-from benchmarks.provenance import checkout, library_versions
-from benchmarks.runner import stored_record
-from benchmarks.supervisor import Failure, supervise
-from benchmarks.worker import Send
+from benchmarks.execution.devices import find_devices
+from benchmarks.execution.provenance import checkout, library_versions
+from benchmarks.execution.runner import stored_record
+from benchmarks.execution.supervisor import Failure, supervise
+from benchmarks.execution.worker import Send
+from benchmarks.planning.plan import list_jobs, read_blocks, read_options
 from references.files import write_text
 from references.inputs import InputError
 
@@ -29,7 +29,8 @@ def time_steps(send: Send) -> dict[str, Any]:
     from methods.causal import Causal
 
     timings = {}
-    for name, method in {"apm": Apm(), "causal": Causal()}.items():
+    methods: dict[str, Apm | Causal] = {"apm": Apm(), "causal": Causal()}
+    for name, method in methods.items():
         send(doing=f"timing {name}")
         ours, theirs = Stepper(method), NestedGrad(Workload(method))
         rounds = [(ours(), theirs()) for _ in range(12)]

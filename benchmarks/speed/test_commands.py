@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
-from benchmarks.catalog import built_in_methods
-from reports.results import read_folder
+from benchmarks.planning.catalog import built_in_methods
+from reports.store.results import read_folder
 
 
 def seconds_of(*arguments: Any) -> float:

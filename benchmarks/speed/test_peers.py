@@ -14,7 +14,7 @@ from benchmarks.speed.workload import Stepper, Workload
 from methods.apm import Apm
 from methods.causal import Causal
 
-METHODS = {"apm": Apm(), "causal": Causal()}
+METHODS: dict[str, Apm | Causal] = {"apm": Apm(), "causal": Causal()}
 workload = functools.cache(lambda name: Workload(METHODS[name]))
 stepper = functools.cache(lambda name: Stepper(METHODS[name]))
 

@@ -8,15 +8,17 @@ from typing import Any
 
 import pytest
 
-from reports.ranking import rank
+from reports.analysis.ranking import rank
 
 synthetic = runpy.run_path(str(Path(__file__).parents[2] / "tests/reports/synthetic_runs.py"))
 
 COMMAND = """
 import pathlib, sys, time
 import rich.console
-from benchmarks.devices import peak_resident_bytes
-from reports import report, results, terminal
+from benchmarks.execution.devices import peak_resident_bytes
+from reports.render import report
+from reports.store import results
+from reports.render import terminal
 folder = pathlib.Path(sys.argv[1])
 runs = results.load_results([folder])
 terminal.print_leaderboard(runs, rich.console.Console())

@@ -7,7 +7,7 @@ import flax.linen as nn
 import jax
 import pytest
 
-from benchmarks.catalog import built_in_methods, load_method
+from benchmarks.planning.catalog import built_in_methods, load_method
 from benchmarks.speed.workload import Stepper
 from methods.apm import Apm
 

@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from benchmarks.compiled import Compiled, Lowered
-from benchmarks.spans import Stretch
+from benchmarks.refereeing.compiled import Compiled, Lowered
+from benchmarks.refereeing.spans import Stretch
+from methods.apm import Apm
 from methods.causal import Causal
 from methods.parts.interface import Method, Span
 from methods.parts.optimizers import FirstOrder
@@ -49,7 +50,7 @@ class Stepper:
 class Workload:
     """The first step of a causal method: its weights, its points, and the residuals and gradient that it finds."""
 
-    def __init__(self, method: Causal) -> None:
+    def __init__(self, method: Causal | Apm) -> None:
         self.method, self.problem = method, PROBLEM
         # With plain descent at a large rate, the change in the weights shows the training loop's own gradient.
         self._rate = 1024

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from methods.parts.derivatives import derivatives
+from methods.parts.calculus.derivatives import derivatives
 from methods.parts.interface import PyTree
 from methods.parts.sampling import even_positions, stratified
 from methods.parts.scene import Scene, Window

@@ -1,16 +1,13 @@
 """Branching inside compiled code."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-Tree = TypeVar("Tree")
 
-
-def when(condition: ArrayLike, change: Callable[[Tree], Tree], tree: Tree) -> Tree:
+def when[Tree](condition: ArrayLike, change: Callable[[Tree], Tree], tree: Tree) -> Tree:
     """`change(tree)` if the condition holds, else `tree`. Use it for work that is costly and rare."""
     if isinstance(condition, bool):
         return change(tree) if condition else tree
@@ -18,6 +15,6 @@ def when(condition: ArrayLike, change: Callable[[Tree], Tree], tree: Tree) -> Tr
     return jax.lax.while_loop(lambda turn: turn[0], lambda turn: (False, change(turn[1])), (condition, tree))[1]
 
 
-def choose(condition: ArrayLike, if_true: Tree, if_false: Tree) -> Tree:
+def choose[Tree](condition: ArrayLike, if_true: Tree, if_false: Tree) -> Tree:
     """`jnp.where` on two pytrees. Use it for work that is cheap."""
     return jax.tree.map(lambda a, b: jnp.where(condition, a, b), if_true, if_false)

@@ -7,7 +7,7 @@ clock. So the state's shapes and types never change, and nothing here may call b
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import jax
 from annotated_types import Ge, Gt, Le
@@ -15,7 +15,7 @@ from jax.typing import ArrayLike
 
 from references.problem import Problem
 
-PyTree: TypeAlias = Any
+type PyTree = Any
 
 # Types for settings. `--set` and suite files are checked against them.
 Count = Annotated[int, Gt(0), Le(10_000_000)]

@@ -6,7 +6,7 @@ from typing import ClassVar
 import jax
 import jax.numpy as jnp
 
-from methods.parts.derivatives import derivatives
+from methods.parts.calculus.derivatives import derivatives
 from methods.parts.sampling import even_positions
 from methods.parts.scene import Scene, Window
 from references.problem import Problem

@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from methods.parts.ansatz import Ansatz
+from methods.parts.calculus.derivatives import check_pointwise
 from methods.parts.constraints import Constraint, PeriodicEnds, StartingProfile
-from methods.parts.derivatives import check_pointwise
 from methods.parts.embedding import Embedding
 from methods.parts.interface import (
     Count,
@@ -25,13 +26,14 @@ from methods.parts.interface import (
     Whole,
     Width,
 )
+from methods.parts.loop.state import State
+from methods.parts.loop.training import Training
 from methods.parts.marching import Windows
 from methods.parts.networks import Mlp, PirateNet
 from methods.parts.optimizers import Optimizer
 from methods.parts.presets import PRESETS, OptimizerName
-from methods.parts.residuals import FORMS, FormName
+from methods.parts.residuals import FORMS, Form, FormName
 from methods.parts.sampling import Sampler, positions_at
-from methods.parts.training import State, Training
 from methods.parts.weighting import Weighting
 from references.problem import Problem
 
@@ -88,8 +90,14 @@ class Pinn(Method):
         """Any Flax module from features on the last axis to `outputs` values on the last axis."""
         return Mlp(self.width, self.depth, outputs, self.gated)
 
+    def ansatz(self) -> Ansatz:
+        return Ansatz(Embedding(self.modes, self.time_scale, self.mode_damping))
+
+    def residual(self) -> Form:
+        return FORMS[self.form]
+
     def new_params(self, training: Training, key: jax.Array) -> PyTree:
-        params = training.network.init(key, jnp.zeros((1, 1, training.embedding.size)))
+        params = training.network.init(key, jnp.zeros((1, 1, training.ansatz.embedding.size)))
         # Flax makes float32 weights unless it is told otherwise, whatever the method's precision.
         return jax.tree.map(lambda weights: weights.astype(float), params)
 
@@ -99,7 +107,7 @@ class Pinn(Method):
 
     def constraints(self) -> tuple[Constraint, ...]:
         start = StartingProfile(self.initial_weight, self.initial_points)
-        return (start,) if self.modes else (start, PeriodicEnds(self.periodic_weight, times=32))
+        return (start,) if self.ansatz().is_periodic else (start, PeriodicEnds(self.periodic_weight, times=32))
 
     def marching(self) -> Windows:
         return Windows(self.windows, self.first_effort)
@@ -111,9 +119,9 @@ class Pinn(Method):
     def training(self, problem: Problem) -> Training:
         return Training(
             problem=problem,
-            network=self.network(outputs=len(FORMS[self.form].terms)),
-            embedding=Embedding(self.modes, self.time_scale, self.mode_damping),
-            form=FORMS[self.form],
+            network=self.network(outputs=len(self.residual().terms)),
+            ansatz=self.ansatz(),
+            form=self.residual(),
             term_weights={"equation": self.equation_weight, "potential": self.potential_weight},
             constraints=self.constraints(),
             sampler=self.sampler(),
@@ -137,8 +145,8 @@ class Pinn(Method):
     def validate(self, problem: Problem) -> None:
         training, random = self.training(problem), np.random.default_rng(0)
         shapes = jax.eval_shape(lambda: training.init(jax.random.key(0))).params
-        if type(training.network) in (Mlp, PirateNet):  # Known to be pointwise, which spares a compilation.
-            return
+        if type(training.network) in (Mlp, PirateNet) and type(training.ansatz) is Ansatz:
+            return  # Known to be pointwise, which spares a compilation.
         # Random weights, since a network's own first weights may shut the very layers that couple points.
         params = jax.tree.map(lambda leaf: random.normal(0, leaf.size**-0.25, leaf.shape).astype(leaf.dtype), shapes)
         t, x = problem.end_time * random.random(3), positions_at(problem, jnp.array(random.random(5)))

@@ -5,10 +5,10 @@ from typing import Literal
 
 import optax
 
-from methods.parts.curvature import Lbfgs, SelfScaledBroyden
+from methods.parts.descent.curvature import Lbfgs, SelfScaledBroyden
+from methods.parts.descent.quasi_newton import QuasiNewton
+from methods.parts.descent.soap import scale_by_soap
 from methods.parts.optimizers import FirstOrder, Optimizer, Then
-from methods.parts.quasi_newton import QuasiNewton
-from methods.parts.soap import scale_by_soap
 
 OptimizerName = Literal["adam", "adam-plain", "adam-lbfgs", "soap", "ssbroyden"]
 

@@ -3,8 +3,8 @@
 import jax.numpy as jnp
 
 from methods.parts.interface import PyTree
+from methods.parts.loop.training import Training
 from methods.parts.sampling import even_positions
-from methods.parts.training import Training
 
 TIMES, POSITIONS = 8, 128
 RIDGE = 1e-3
@@ -14,7 +14,7 @@ RIDGE = 1e-3
 def fit_readout(training: Training, params: PyTree) -> PyTree:
     """Fit the layer named "readout" by least squares, so that u is the initial condition at all times."""
     x = even_positions(training.problem, POSITIONS)
-    features = training.embedding.features(training.problem, jnp.linspace(0, 1, TIMES)[:, None], x[None, :])
+    features = training.ansatz.embedding.features(training.problem, jnp.linspace(0, 1, TIMES)[:, None], x[None, :])
     hidden = jnp.asarray(training.network.apply(params, features, method="hidden")).reshape(TIMES * POSITIONS, -1)
     gram = hidden.T @ hidden / len(hidden) + RIDGE * jnp.eye(hidden.shape[1])
     fit = jnp.linalg.solve(gram, hidden.T @ jnp.tile(training.problem.initial(x), TIMES) / len(hidden))

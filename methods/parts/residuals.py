@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 import jax
 
-from methods.parts.derivatives import Field, derivatives
+from methods.parts.calculus.derivatives import Field, derivatives
 from references.problem import Problem
 
 FormName = Literal["fourth-order", "potential"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from methods.parts.derivatives import Field
+from methods.parts.calculus.derivatives import Field
 from methods.parts.interface import PyTree
 from methods.parts.residuals import Form
 from references.problem import Problem

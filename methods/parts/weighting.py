@@ -30,13 +30,15 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True)
 class CausalWeights(Weighting):
-    """wᵢ = exp(−ε Σ_{k<i} Lₖ), where Lₖ is the loss at the k-th time, with ε rising through `epsilons`.
+    """wᵢ = exp(−ε Σ_{k<i} Lₖ), where Lₖ is the loss at the k-th time, with ε rising tenfold in each of `stages`
+    to `epsilon`.
 
     A stage ends when every weight exceeds `converged`, or after `stage_share` of the window's budget. The last
     stage runs to the end of the window.
     """
 
-    epsilons: tuple[float, ...]
+    epsilon: float
+    stages: int
     converged: float
     stage_share: float
     initial_in_exponent: bool
@@ -49,9 +51,10 @@ class CausalWeights(Weighting):
         earlier = jnp.tri(len(losses), k=-1, dtype=losses.dtype) @ losses
         if self.initial_in_exponent:
             earlier += weights.terms["initial"] * evidence.losses.penalties["initial"]
-        causal = jnp.exp(-jnp.array(self.epsilons)[state.number] * earlier)
+        epsilons = [self.epsilon / 10**below for below in reversed(range(self.stages))]
+        causal = jnp.exp(-jnp.array(epsilons)[state.number] * earlier)
         is_over = (causal.min() > self.converged) | (progress - state.began >= self.stage_share)
-        state = choose(is_over & (state.number < len(self.epsilons) - 1), Stage(state.number + 1, progress), state)
+        state = choose(is_over & (state.number < self.stages - 1), Stage(state.number + 1, progress), state)
         return state, weights._replace(points=weights.points * evidence.points.spread(causal))
 
 

@@ -2,9 +2,9 @@ import pytest
 from synthetic_runs import GENTLE, HOSTILE, make_record, save, seeds
 
 from references.cases import Case
-from reports import gallery, portraits
-from reports.report import write_report
-from reports.results import load_results
+from reports.render import gallery, portraits
+from reports.render.report import write_report
+from reports.store.results import load_results
 
 
 @pytest.fixture

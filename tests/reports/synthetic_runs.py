@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from references import measures
 from references.cases import Case, Definition, load_case
 from references.files import write_arrays
-from references.solution import TIMES, load_reference
-from reports import record as schema
-from reports.merging import Result
-from reports.ranking import digest
+from references.solver import measures
+from references.solver.solution import TIMES, load_reference
+from reports.store import record as schema
+from reports.store.merging import Result
+from reports.store.naming import digest
 
 CPU = schema.Hardware(kind="cpu", model="Test CPU", slice="1 core")
 GPU = schema.Hardware(kind="gpu", model="Test GPU", slice="1 GPU")

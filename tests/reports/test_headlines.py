@@ -5,9 +5,9 @@ from PIL import Image
 from synthetic_runs import CASE1, CASE2, GPU, save, seeds
 
 from reports import headlines
-from reports.ranking import rank
-from reports.results import load_results
-from reports.tables import leaderboard_markdown
+from reports.analysis.ranking import rank
+from reports.render.tables import leaderboard_markdown
+from reports.store.results import load_results
 
 STALE = "run `python -m reports.headlines`"
 SITES = [runs.parent for runs in sorted(headlines.PUBLISHED.glob("*/runs"))]

@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from methods.parts.jets import Jet, chain
+from methods.parts.calculus.jets import Jet, chain
 from methods.parts.least_squares import network
 from methods.parts.least_squares.jacobian import Jacobian
 from methods.parts.least_squares.network import Weights

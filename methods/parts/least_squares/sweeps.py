@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from methods.parts.control import Tree, choose
+from methods.parts.control import choose
 from methods.parts.interface import Info, Span, Stop
 from methods.parts.least_squares import pacing
 from methods.parts.least_squares.archive import Archive
@@ -128,6 +128,6 @@ class Sweeps:
         return State(upcoming, opening, _pick(over, sweep, again), archive, seen.residual**2, converged)
 
 
-def _pick(index: jax.Array, *options: Tree) -> Tree:
+def _pick[Tree](index: jax.Array, *options: Tree) -> Tree:
     """`options[index]`. For whole windows, this compiles faster than `choose`."""
     return jax.lax.switch(index.astype(int), [lambda option=option: option for option in options])

@@ -1,0 +1,1 @@
+"""Whether a method, a record or a release is what it claims to be."""

@@ -1,0 +1,40 @@
+"""The options that commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from reports.store.merging import Result
+
+
+def option(name: str, metavar: str, text: str, **limits: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, show_default=False, **limits)
+
+
+Folders = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Result folders, or published sites.")]
+OnlyMethods = Annotated[list[str] | None, option("--method", "NAME", "Keep only this method. Repeatable.")]
+OnlyCases = Annotated[list[str] | None, option("--case", "NAME", "Keep only this case. Repeatable.")]
+OnlyBudgets = Annotated[list[str] | None, option("--budget", "60s|500steps", "Keep only this budget. Repeatable.")]
+
+
+def numbers(name: str, typed: Sequence[str] | None) -> list[float]:
+    from references.inputs import InputError
+
+    try:
+        return [float(value) for values in typed or [] for value in values.split(",")]
+    except ValueError:
+        raise InputError(f"{name}: write a number, or several with commas between, not {typed}") from None
+
+
+def read_results(folders: Sequence[Path], *filters: Sequence[str] | None) -> "list[Result]":
+    from references.files import StorageError
+    from references.inputs import InputError
+    from reports.store.results import load_results
+
+    try:
+        return load_results(folders, *(names or () for names in filters))
+    except StorageError as error:
+        raise InputError(str(error)) from None

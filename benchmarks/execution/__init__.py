@@ -1,0 +1,1 @@
+"""Where runs are made: devices, workers, their supervision, and clusters."""

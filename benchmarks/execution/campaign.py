@@ -1,0 +1,90 @@
+"""`spinodal run` from end to end: choose where to run, fill the result folder, and report."""
+
+import math
+import time
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+
+from benchmarks.console import say
+from benchmarks.execution.cluster import connect
+from benchmarks.execution.devices import DeviceKind, find_devices
+from benchmarks.execution.local import Local
+from benchmarks.execution.progress import duration
+from benchmarks.execution.runner import Venue, fill, has_ended, run_folder, stored_record
+from benchmarks.planning.job import Job, label
+from benchmarks.planning.plan import Block, list_jobs, read_shard
+from references.inputs import InputError
+from reports.render.report import write_report
+from reports.render.terminal import print_leaderboard
+from reports.store.merging import Result
+from reports.store.record import LOG, RECORD
+from reports.store.results import load_results
+
+
+@dataclass(frozen=True)
+class Campaign:
+    blocks: list[Block]
+    out: Path
+    console: Console
+    device: DeviceKind = "auto"
+    jobs: int | None = None
+    shard: str | None = None
+    scheduler: str | None = None
+    stop_after: float | None = None
+
+    def preview(self) -> None:
+        with self._venue() as venue:
+            jobs = self._share(list_jobs(self.blocks, venue.hardware))
+            at_once = min(venue.capacity(), self.jobs or math.inf)
+        missing = []
+        for job in jobs:
+            is_done = has_ended(stored_record(self.out, job))
+            missing += [] if is_done else [job.run.budget]
+            say(self.console, f"{'done  ' if is_done else 'to run'}  {label(job.run)}")
+        seconds, steps = sum(budget.seconds or 0 for budget in missing), sum(budget.steps or 0 for budget in missing)
+        costs = [f"{seconds:.12g} s of device time ({duration(seconds)})"] if seconds or not steps else []
+        costs += [f"{steps} steps"] if steps else []
+        say(self.console, f"{len(jobs)} runs, {len(missing)} to run: {' and '.join(costs)}.")
+        say(self.console, f"{at_once} at a time on {venue.hardware}.")
+
+    def run(self, report: bool = True) -> list[Result]:
+        """The results of the runs that were asked for."""
+        until = time.monotonic() + (self.stop_after or math.inf)
+        with self._venue() as venue:
+            everything = list_jobs(self.blocks, venue.hardware)
+            jobs = self._share(everything)
+            try:
+                fill(self.out, jobs, venue, self.console, self.jobs, until)
+            except (KeyboardInterrupt, SystemExit):
+                say(self.console, "Stopped. The same command carries on from here.")
+                raise
+        records = {run_folder(self.out, job): stored_record(self.out, job) for job in jobs}
+        results = [Result(record, folder) for folder, record in records.items() if record]
+        if len(results) < len(jobs):
+            say(self.console, f"{len(jobs) - len(results)} runs are unfinished. The same command carries on from here.")
+            return results
+        if results:
+            self.console.print()
+            print_leaderboard(results, self.console)
+        for result in results:
+            if not has_ended(result.record):
+                say(self.console, f"Log of {label(result.record)}: {result.folder / LOG}")
+        # Of a suite's shards, the last to finish reports.
+        if report and all((run_folder(self.out, job) / RECORD).exists() for job in everything):
+            write_report(load_results([self.out]), self.out / "report")
+            say(self.console, f"Report: {self.out / 'report' / 'index.html'}")
+        return results
+
+    def _venue(self) -> AbstractContextManager[Venue]:
+        nearest = next(path for path in (self.out, *self.out.absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise InputError(f"--out {self.out}: {nearest} is a file, not a folder")
+        if self.scheduler is not None:
+            return connect(self.scheduler, self.device)
+        return nullcontext(Local(find_devices(self.device)))
+
+    def _share(self, jobs: list[Job]) -> list[Job]:
+        return jobs if self.shard is None else jobs[read_shard(self.shard)]

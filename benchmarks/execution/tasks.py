@@ -1,0 +1,136 @@
+"""What a worker process does: validate runs, train one, or replay one."""
+
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from benchmarks.execution.devices import StoppedError, peak_resident_bytes
+from benchmarks.execution.worker import Send
+from benchmarks.planning.job import Job, label
+from benchmarks.planning.loading import prepare
+from benchmarks.refereeing.compiled import Compiled, Leaves, Lowered
+from benchmarks.refereeing.ledger import CHECKPOINT, Ledger, read_checkpoint, write_checkpoint
+from benchmarks.refereeing.referee import Referee
+from benchmarks.refereeing.scoring import score
+from benchmarks.refereeing.spans import Stretch, tolerance
+from references.files import StorageError, write_arrays
+from references.inputs import InputError
+from references.solver.measures import relative_l2
+from references.solver.solution import POSITIONS, load_reference, scoring_grid
+from reports.store.record import SOLUTION, STATE
+
+ROUGH_TIMES = slice(None, None, 25)
+GRACE_SECONDS = 10
+
+
+def validate(send: Send, jobs: list[str]) -> None:
+    for index, job in enumerate(map(Job.model_validate_json, jobs)):
+        send(doing="validating", index=index)
+        method = prepare(job)
+        try:
+            method.validate(job.run.case_definition.problem)
+        except ValueError as error:
+            raise InputError(f"{job.method_path}: cannot run {label(job.run)}: {error}") from None
+
+
+def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[str, Any]:
+    """Trains, from the folder's checkpoint if there is one; saves the solution and the state; returns the ledger."""
+    parsed = Job.model_validate_json(job)
+    run, checkpoint, problem = parsed.run, Path(folder) / CHECKPOINT, parsed.run.case_definition.problem
+    method, reference = prepare(parsed), load_reference(run.case)
+    on_gpu = jax.default_backend() != "cpu"
+    if on_gpu != (run.hardware.kind == "gpu"):
+        raise InputError(f"JAX is running on {jax.default_backend()}, not on {run.hardware}")
+    started = time.time()
+    send(doing="compiling")
+    compiled = Compiled(Lowered(method, problem, POSITIONS))
+    if on_gpu:  # CUDA loads a kernel at its first call.
+        compiled.advance(compiled.init(run.seed), Stretch(1, 0, 1e-6))
+    ledger, leaves = _resume(send, checkpoint, run.id, compiled)
+    ledger.clocks["start"] += max(0, started - float(os.environ["SPINODAL_SPAWNED"]))
+    ledger.clocks["compile"] += max(0, time.time() - started)
+    ledger.parameters, ledger.matmul_precision = compiled.lowered.parameters, jax.default_matmul_precision.value
+
+    def rough_error(leaves: Leaves) -> float:
+        with np.errstate(all="ignore"):
+            u = compiled.predict(leaves, reference.t[ROUGH_TIMES], reference.x)
+            return float(relative_l2(u, reference.u[ROUGH_TIMES]))
+
+    def announce(steps: int) -> None:
+        seconds, spent = run.budget.seconds, ledger.clocks["train"]
+        most = seconds and seconds - spent + tolerance(seconds) + GRACE_SECONDS
+        progress = ledger.spans[-1].end if ledger.spans else 0
+        so_far = ledger.model_dump(include={"run_id", "steps", "clocks", "parameters", "matmul_precision"})
+        send(doing="training", expect=steps * ledger.step_seconds, most=most, progress=progress, ledger=so_far)
+
+    referee, must_stop = Referee(compiled, run.budget, ledger, rough_error), threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: must_stop.set())
+    if leaves is None:
+        announce(0)
+        leaves = referee.begin(run.seed)
+    saved_at = ledger.clocks["train"]
+    while span := referee.next_span():
+        if must_stop.is_set() or ledger.clocks["train"] - saved_at >= checkpoint_seconds:
+            send(doing="saving")
+            with referee.timing("save"):
+                ledger.peak_memory_bytes, saved_at = _peak_memory(ledger), ledger.clocks["train"]
+                write_checkpoint(checkpoint, ledger, compiled.layout.named(leaves))
+            send(saved=True)
+            if must_stop.is_set():
+                raise StoppedError
+        announce(span.steps)
+        leaves = referee.play(leaves, span)
+
+    send(doing="scoring")
+    if ledger.status == "ok":
+        with referee.timing("score"):
+            u = compiled.predict(leaves, reference.t, reference.x)
+            ledger.scores = score(problem, u, reference)
+        if ledger.scores is None:
+            ledger.status, ledger.stop_reason = "diverged", "the prediction is not finite"
+        with referee.timing("save"):
+            write_arrays(Path(folder) / SOLUTION, {"t": reference.t, "x": reference.x, "u": u})
+    with referee.timing("save"):
+        write_arrays(Path(folder) / STATE, compiled.layout.named(leaves))
+    ledger.peak_memory_bytes = _peak_memory(ledger)
+    return ledger.model_dump()
+
+
+def replay(send: Send, job: str, spans: list[tuple[int, float, float]], solution: str) -> None:
+    """Trains through the logged spans with no clock, and saves u."""
+    parsed = Job.model_validate_json(job)
+    problem, step_seconds = parsed.run.case_definition.problem, 0.0
+    compiled = Compiled(Lowered(prepare(parsed), problem, POSITIONS))
+    leaves = compiled.init(parsed.run.seed)
+    for span in map(Stretch._make, spans):
+        send(doing="replaying", expect=span.steps * step_seconds)
+        started = time.perf_counter()
+        leaves, _ = compiled.advance(leaves, span)
+        step_seconds = (time.perf_counter() - started) / span.steps
+    write_arrays(Path(solution), {"u": compiled.predict(leaves, *scoring_grid(problem))})
+
+
+def _resume(send: Send, checkpoint: Path, run_id: str, compiled: Compiled) -> tuple[Ledger, Leaves | None]:
+    if checkpoint.exists():
+        try:
+            ledger, state = read_checkpoint(checkpoint, run_id)
+            leaves = compiled.layout.restored(state)
+            print(f"Resuming after {ledger.steps} steps and {ledger.clocks['train']:.1f} s of training")
+            return ledger, leaves
+        except StorageError as error:
+            send(warning=f"{error}; starting that run again")
+        except ValueError as error:
+            send(warning=f"cannot resume from {checkpoint}: {error}; starting that run again")
+    return Ledger(run_id=run_id), None
+
+
+def _peak_memory(ledger: Ledger) -> int:
+    """Of the GPU, or on a CPU of the whole process."""
+    on_device = jax.local_devices()[0].memory_stats()
+    return max(on_device["peak_bytes_in_use"] if on_device else peak_resident_bytes(), ledger.peak_memory_bytes or 0)

@@ -1,0 +1,1 @@
+"""What to run: methods, settings, suites, and each run's identity."""

@@ -1,0 +1,99 @@
+"""Finding methods. A method's file is its only registration."""
+
+import dataclasses
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from benchmarks.planning import sources
+from references.inputs import InputError, unknown
+
+if TYPE_CHECKING:
+    from methods.parts.interface import Method
+
+
+@dataclass(frozen=True)
+class MethodFile:
+    name: str
+    path: Path
+    kind: "type[Method]"
+    description: str
+    source_hash: str
+
+
+def method_name(path: Path) -> str:
+    return path.stem.replace("_", "-")
+
+
+def built_in_methods() -> dict[str, Path]:
+    return {method_name(path): path for path in sorted((sources.ROOT / "methods").glob("[!_.]*.py"))}
+
+
+def find_method(name: str, folder: Path = Path()) -> Path:
+    """A built-in method by name, or a file relative to `folder`."""
+    built_in = built_in_methods()
+    if name.endswith(".py"):
+        path = (folder / Path(name).expanduser()).resolve()
+        if not path.is_file():
+            raise InputError(f"{folder / name}: no such method file")
+        if method_name(path) in built_in and not sources.is_built_in(path):
+            raise InputError(f"{path}: {method_name(path)!r} is the name of a built-in method, so rename the file")
+        return path
+    if name.replace("_", "-") not in built_in:
+        beside = [path.name for path in folder.glob("*.py") if method_name(path) == name.replace("_", "-")]
+        raise InputError(unknown("method", name, [*built_in, *beside]) + ", or a FILE.py")
+    return built_in[name.replace("_", "-")]
+
+
+def load_method(path: Path) -> MethodFile:
+    from methods.parts.interface import Method  # Only now is JAX needed.
+
+    try:
+        module, source_hash = _import(path), sources.source_hash(path)
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"{place}: cannot load this method: {type(error).__name__}: {error}") from None
+    defined = {
+        kind
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, Method) and kind.__module__ == module.__name__
+    }
+    final = [kind for kind in defined if not any(kind in other.__mro__[1:] for other in defined)]
+    if len(final) != 1:
+        raise InputError(f"{path}: a method file defines one subclass of Method, and this one defines {len(final)}")
+    (kind,) = final
+    if inspect.isabstract(kind):
+        raise InputError(f"{path}: {kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}")
+    _refuse_ignored_settings(path, kind)
+    return MethodFile(method_name(path), path, kind, inspect.cleandoc(module.__doc__ or ""), source_hash)
+
+
+def _import(path: Path) -> ModuleType:
+    if sources.is_built_in(path):
+        return importlib.import_module(f"methods.{path.stem}")
+    # Last on the path, so that the file finds its neighbours and none of them hides a package.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    # Compiled from its text: cached bytecode misses an edit of the same length made within the same second.
+    module = sys.modules[f"spinodal_method_{path.stem}"] = ModuleType(f"spinodal_method_{path.stem}")
+    module.__file__ = str(path)
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    return module
+
+
+def _refuse_ignored_settings(path: Path, kind: "type[Method]") -> None:
+    """Python drops these two slips in silence, and the method would train with its parent's settings."""
+    if "__dataclass_fields__" not in vars(kind) and inspect.get_annotations(kind):
+        raise InputError(
+            f"{path}: put @dataclass(frozen=True) above class {kind.__name__}, or its settings are ignored"
+        )
+    for field in dataclasses.fields(kind):
+        if field.name in vars(kind) and field.name not in inspect.get_annotations(kind):
+            raise InputError(f"{path}: give setting {field.name!r} its type, as in `width: int = 32`, or it is ignored")

@@ -1,0 +1,1 @@
+"""One run by the rules: compiling, spans, clocks and scores."""

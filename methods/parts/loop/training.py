@@ -1,0 +1,200 @@
+"""The one training loop of every method that is composed of parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+from methods.parts.ansatz import Ansatz
+from methods.parts.calculus.derivatives import Field
+from methods.parts.constraints import Constraint
+from methods.parts.control import choose, when
+from methods.parts.interface import Info, PyTree, Span
+from methods.parts.loop.state import Batch, State
+from methods.parts.marching import Windows
+from methods.parts.optimizers import Optimizer
+from methods.parts.residuals import Form
+from methods.parts.sampling import Sampler
+from methods.parts.scene import Evidence, Losses, Points, Scene, Weights, Window
+from methods.parts.weighting import Weighting
+from references.problem import Problem
+
+TIMES_LOGGED = 32
+
+
+@dataclass(frozen=True)
+class Training:
+    problem: Problem
+    network: nn.Module
+    ansatz: Ansatz
+    form: Form
+    term_weights: dict[str, float]
+    constraints: tuple[Constraint, ...]
+    sampler: Sampler
+    weightings: tuple[Weighting, ...]
+    marching: Windows
+    optimizer: Optimizer
+    warm_start: bool
+    carry_time: bool
+    new_params: Callable[["Training", jax.Array], PyTree]
+
+    def field(self, params: PyTree, window: Window) -> Field:
+        start, length = (0, self.problem.end_time) if self.marching.one_network else (window.start, window.length)
+        if self.carry_time and self.warm_start and not self.marching.one_network:
+            start -= window.number * length
+
+        def network(features: jax.Array) -> jax.Array:
+            return jnp.asarray(self.network.apply(params, features))
+
+        return lambda t, x: self.ansatz.outputs(self.problem, network, (t - start) / length, t, x)
+
+    def scene(self, params: PyTree, window: Window, step: jax.Array, progress: jax.Array) -> Scene:
+        return Scene(self.problem, self.form, self.field(params, window), window, step, progress)
+
+    def init(self, key: jax.Array) -> State:
+        weights_key, points_key = jax.random.split(key)
+        params, window = self.new_params(self, weights_key), self.marching.first(self.problem)
+        step, sampler = jnp.zeros((), int), self.sampler.init()
+        shapes = jax.eval_shape(lambda: self.sampler.draw(sampler, key, self.scene(params, window, step, step))[1])
+        points = jax.tree.map(jnp.zeros_like, shapes)
+        constraints = tuple(constraint.init(self.problem) for constraint in self.constraints)
+        weights, networks = (
+            self._fixed_weights(points),
+            1 if self.marching.one_network else self.marching.count,
+        )
+        return State(
+            params=params,
+            optimizer=self.optimizer.init(params),
+            window=window,
+            step=step,
+            batch=Batch(points_key, points, sampler, constraints, step),
+            weightings=tuple(weighting.init(weights) for weighting in self.weightings),
+            weights=weights,
+            losses={name: jnp.zeros(()) for name in ("total", *weights.terms)},
+            trained=jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (networks, *leaf.shape)), (params, window)),
+        )
+
+    def advance(self, state: State, span: Span) -> tuple[State, Info]:
+        def progress(state: State, done: jax.Array) -> jax.Array:
+            return self.marching.progress_in(state.window, span.progress(done))
+
+        def is_over(state: State, done: jax.Array) -> jax.Array:
+            return (progress(state, done) >= 1) & (state.step > 0) & (state.window.number < self.marching.count - 1)
+
+        def train_in_one_window(carry: tuple[State, jax.Array]) -> tuple[State, jax.Array]:
+            state, done = jax.lax.while_loop(
+                lambda carry: (carry[1] < span.steps) & ~is_over(*carry),
+                lambda carry: (self._step(carry[0], jnp.clip(progress(*carry), 0, 1)), carry[1] + 1),
+                (
+                    when(is_over(*carry) if self.marching.count > 1 else False, self._next_window, carry[0]),
+                    carry[1],
+                ),
+            )
+            best = self.optimizer.best(state.optimizer, state.params), state.window
+            slot = self._slot(state.window.number)
+            return state._replace(
+                trained=jax.tree.map(lambda kept, new: kept.at[slot].set(new), state.trained, best)
+            ), done
+
+        start = state, jnp.zeros_like(span.steps)
+        state, done = jax.lax.while_loop(lambda carry: carry[1] < span.steps, train_in_one_window, start)
+        times = state.batch.points.t.ravel()
+        logged = times[:: -(-len(times) // TIMES_LOGGED)]
+        return state, Info(done, state.losses, state.window.number, arrays={"times": logged})
+
+    def predict(self, state: State, t: jax.Array, x: jax.Array) -> jax.Array:
+        windows = state.trained[1]
+
+        def profile(time: jax.Array) -> jax.Array:
+            # Past the last window reached, the solution is held still.
+            time = jnp.minimum(time, state.window.end)
+            number = jnp.sum((windows.end < time) & (windows.number == jnp.arange(len(windows.number))))
+            params, window = jax.tree.map(lambda stack: stack[self._slot(number)], state.trained)
+            return self.field(params, window)(time[None, None], x[None, :])[0, :, 0]
+
+        return jax.lax.map(profile, t)
+
+    def _slot(self, number: jax.Array) -> jax.Array | int:
+        return 0 if self.marching.one_network else number
+
+    def _fixed_weights(self, points: Points) -> Weights:
+        terms = {name: self.term_weights.get(name, 1) for name in self.form.terms}
+        terms |= {constraint.name: constraint.weight for constraint in self.constraints}
+        return Weights({name: jnp.array(weight, float) for name, weight in terms.items()}, jnp.ones(points.shape))
+
+    def _next_window(self, state: State) -> State:
+        params = self.optimizer.best(state.optimizer, state.params)
+        finished = self.scene(params, state.window, state.step, jnp.ones(()))
+        window = self.marching.following(finished)
+        constraints = zip(self.constraints, state.batch.constraints, strict=True)
+        carried = tuple(constraint.carry_over(kept, finished, window) for constraint, kept in constraints)
+        if not (self.warm_start or self.marching.one_network):
+            params = self.new_params(self, jax.random.fold_in(state.batch.key, window.number))
+        weights = self._fixed_weights(state.batch.points)
+        return state._replace(
+            params=params,
+            optimizer=self.optimizer.init(params),
+            window=window,
+            step=jnp.zeros_like(state.step),
+            batch=state.batch._replace(sampler=self.sampler.init(), constraints=carried),
+            weightings=tuple(weighting.init(weights) for weighting in self.weightings),
+        )
+
+    def _draw(self, batch: Batch, scene: Scene) -> Batch:
+        key, points_key, *keys = jax.random.split(batch.key, 2 + len(self.constraints))
+        sampler, points = self.sampler.draw(batch.sampler, points_key, scene)
+        constraints = zip(self.constraints, batch.constraints, keys, strict=True)
+        return Batch(
+            key,
+            points,
+            sampler,
+            tuple(part.draw(kept, key, scene) for part, kept, key in constraints),
+            scene.step,
+        )
+
+    def _is_draw_due(self, state: State) -> jax.Array | bool:
+        every = self.sampler.every
+        return every == 1 or (state.step == 0) | ((every > 0) & (state.step - state.batch.drawn_at >= every))
+
+    def _step(self, state: State, progress: jax.Array) -> State:
+        may_change = self.optimizer.allows_change(state.optimizer)
+        scene = self.scene(state.params, state.window, state.step, progress)
+        is_due = may_change & self._is_draw_due(state)
+        batch = when(is_due, lambda batch: self._draw(batch, scene), state.batch)
+
+        def measure(params: PyTree) -> Losses:
+            scene = self.scene(params, state.window, state.step, progress)
+            constraints = zip(self.constraints, batch.constraints, strict=True)
+            return Losses(
+                scene.squares(batch.points),
+                {part.name: part.penalty(kept, scene) for part, kept in constraints},
+            )
+
+        losses, pull_back = jax.vjp(measure, state.params)
+
+        def gradient(weights: Weights) -> PyTree:
+            return pull_back(jax.grad(Losses.total)(losses, weights))[0]
+
+        evidence = Evidence(scene, batch.points, jnp.asarray(is_due), losses, gradient)
+        weightings, weights = [], self._fixed_weights(batch.points)
+        for weighting, kept in zip(self.weightings, state.weightings, strict=True):
+            kept, weights = weighting.update(kept, weights, evidence)
+            weightings.append(kept)
+        changed = tuple(weightings), weights, self.sampler.observe(batch.sampler, weights, evidence)
+        kept, weights, sampler = choose(may_change, changed, (state.weightings, state.weights, batch.sampler))
+
+        total = losses.total(weights)
+        optimizer, params = self.optimizer.update(state.optimizer, state.params, total, gradient(weights), progress)
+        logged = {"total": total, **jax.tree.map(jnp.mean, losses.squares), **losses.penalties}
+        return state._replace(
+            params=params,
+            optimizer=optimizer,
+            step=state.step + 1,
+            batch=batch._replace(sampler=sampler),
+            weightings=kept,
+            weights=weights,
+            # A line search's failed trial is not the loss of the run.
+            losses=choose(may_change | (total <= state.losses["total"]), logged, state.losses),
+        )

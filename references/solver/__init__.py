@@ -1,0 +1,1 @@
+"""The reference solution, its error estimate, and what is measured against it."""

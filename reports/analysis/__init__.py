@@ -1,0 +1,1 @@
+"""Ranking, significance, and studies across tables."""

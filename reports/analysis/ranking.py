@@ -1,0 +1,211 @@
+"""The one ranking that every table, figure and the page read."""
+
+import bisect
+import math
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from references.cases import Case, Definition, built_in_cases, load_case
+from reports.store.merging import Result, grouped, variant
+from reports.store.naming import digest, setting_text
+from reports.store.record import Budget, Entrant, Hardware, Record, Settings
+
+LOW_LOSS, WRONG_ERROR = 1e-3, 0.1
+
+
+def error_of(record: Record) -> float:
+    return record.scores.rel_l2 if record.scores else math.inf
+
+
+def final_loss(record: Record) -> float | None:
+    """The largest of the windows' last losses: a late one is low whenever the solution is at rest."""
+    last = {snapshot.window: snapshot.losses.get("total") for snapshot in record.history}
+    return max((math.inf if loss is None else loss for loss in last.values()), default=None)
+
+
+def loss_misleads(record: Record) -> bool:
+    loss = final_loss(record)
+    return loss is not None and loss <= LOW_LOSS and WRONG_ERROR <= error_of(record) < math.inf
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """The seeds of one variant of one method, on one board."""
+
+    label: str
+    strategy: str
+    """The label without the choice of optimizer."""
+    results: tuple[Result, ...]
+    """From the least error to the greatest, so failures come last."""
+
+    @property
+    def records(self) -> list[Record]:
+        return [result.record for result in self.results]
+
+    @property
+    def method(self) -> Entrant:
+        return self.results[0].record.method
+
+    @property
+    def seeds(self) -> list[int]:
+        return sorted(record.seed for record in self.records)
+
+    @cached_property
+    def errors(self) -> list[float]:
+        return [error_of(record) for record in self.records]
+
+    @cached_property
+    def median(self) -> float:
+        return statistics.median(self.errors)
+
+    @property
+    def mean(self) -> float:
+        return statistics.mean(self.errors)
+
+    @property
+    def sd(self) -> float | None:
+        return statistics.stdev(self.errors) if len(self.errors) > 1 and not self.failures else None
+
+    @property
+    def failures(self) -> list[Record]:
+        return [record for record in self.records if record.status != "ok"]
+
+    @property
+    def seconds(self) -> float:
+        return self._cost(lambda record: record.clocks.train)
+
+    @property
+    def steps(self) -> int:
+        return round(self._cost(lambda record: record.steps))
+
+    @property
+    def parameters(self) -> int | None:
+        return next((record.parameters for record in self.records if record.parameters is not None), None)
+
+    @property
+    def misleading_seeds(self) -> list[int]:
+        return sorted(record.seed for record in self.records if loss_misleads(record))
+
+    @property
+    def typical(self) -> Result:
+        """The median seed (the better of two), or the finished seed nearest to it."""
+        finished = len(self.results) - len(self.failures)
+        return self.results[max(0, min((len(self.results) - 1) // 2, finished - 1))]
+
+    def _cost(self, measure: Callable[[Record], float]) -> float:
+        # A run that failed early would make a method look cheap.
+        finished = [record for record in self.records if record.status == "ok"]
+        return statistics.median(map(measure, finished or self.records))
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """The rows that may be ranked together, best first."""
+
+    hardware: Hardware
+    budget: Budget
+    case: Case
+    case_label: str
+    built_in_case: str | None
+    """The built-in case with this definition, whatever name it was run under."""
+    optimizer: str | None
+    """Set under a step budget, since the steps of two optimizers are not the same work."""
+    rows: tuple[Row, ...]
+
+    @property
+    def contest(self) -> str:
+        optimizer = f" of {self.optimizer}" if self.optimizer is not None else ""
+        return f"{self.case_label}, {self.budget}{optimizer}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.contest}, {self.hardware}"
+
+    @cached_property
+    def held_still(self) -> float:
+        return statistics.median(record.yardsticks.held_still for record in self._records())
+
+    @property
+    def solver_error(self) -> float:
+        return statistics.median(record.yardsticks.solver_error for record in self._records())
+
+    @property
+    def solver_seconds(self) -> float:
+        return statistics.median(record.yardsticks.solver_seconds for record in self._records())
+
+    def rank(self, row: Row) -> int:
+        """Equal medians share a rank."""
+        return 1 + bisect.bisect_left(self.rows, row.median, key=lambda other: other.median)
+
+    def learnt_nothing(self, row: Row) -> bool:
+        return row.median >= self.held_still
+
+    def _records(self) -> list[Record]:
+        return [record for row in self.rows for record in row.records]
+
+
+def rank(results: Sequence[Result]) -> list[Board]:
+    """A board for each hardware, case and budget, in that order."""
+    names = _names(result.record.method for result in results)
+    built_in = {name: load_case(name).definition for name in built_in_cases()}
+    built_in_name = {definition: name for name, definition in built_in.items()}
+    definitions: dict[str, set[Definition]] = {name: {definition} for name, definition in built_in.items()}
+    for result in results:
+        definitions.setdefault(result.record.case_name, set()).add(result.record.case_definition)
+
+    boards = []
+    for (hardware, case, budget, optimizer), entered in grouped(results, _contest).items():
+        rows = [
+            Row(*names[key], tuple(sorted(seeds, key=lambda run: (error_of(run.record), run.record.seed))))
+            for key, seeds in grouped(entered, lambda result: variant(result.record.method)).items()
+        ]
+        rows.sort(key=lambda row: (row.median, len(row.failures) / len(row.results), row.label))
+        known_as = built_in_name.get(case.definition)
+        ambiguous = len(definitions[case.name]) > 1 and known_as != case.name
+        label = f"{case.name} @{case.definition.fingerprint[:7]}" if ambiguous else case.name
+        boards.append(Board(hardware, budget, case, label, known_as, optimizer, tuple(rows)))
+    return sorted(boards, key=_board_order)
+
+
+def settings_text(settings: Settings) -> str:
+    return ", ".join(f"{key}={setting_text(value)}" for key, value in sorted(settings.items()))
+
+
+def without_optimizer(settings: Settings) -> Settings:
+    return {key: value for key, value in settings.items() if key != "optimizer"}
+
+
+def _contest(result: Result) -> tuple[Hardware, Case, Budget, str | None]:
+    record = result.record
+    return (
+        record.hardware,
+        record.case,
+        record.budget,
+        record.method.optimizer if record.budget.steps else None,
+    )
+
+
+def _board_order(board: Board) -> tuple[str, str, str, int, float, str]:
+    steps, seconds = board.budget.steps or 0, board.budget.seconds or 0
+    return board.hardware.kind, str(board.hardware), board.case_label, steps, seconds, board.optimizer or ""
+
+
+def _names(entrants: Iterable[Entrant]) -> dict[str, tuple[str, str]]:
+    """The label and strategy of each variant: the same on every board, and no longer than it must be."""
+    methods = {variant(method): method for method in entrants}
+    versions: dict[str, set[str]] = {}
+    for method in methods.values():
+        versions.setdefault(method.name, set()).add(method.source_hash)
+
+    def describe(method: Entrant, changed: Settings) -> str:
+        version = f" @{method.source_hash[:7]}" if len(versions[method.name]) > 1 else ""
+        return method.name + version + (f" ({settings_text(changed)})" if changed else "")
+
+    names = {}
+    for label, keys in grouped(methods, lambda key: describe(methods[key], methods[key].changed)).items():
+        for key in keys:
+            tag = f" #{digest(key)}" if len(keys) > 1 else ""
+            names[key] = label + tag, describe(methods[key], without_optimizer(methods[key].changed)) + tag
+    return names

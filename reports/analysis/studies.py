@@ -1,0 +1,134 @@
+"""Questions that cut across rows and boards: more budget, one more part, another optimizer."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from reports.analysis.ranking import Board, Row, settings_text, without_optimizer
+from reports.store.merging import grouped
+from reports.store.record import Budget
+
+RUNGS = ("standard", "causal", "causal-marching", "causal-potential", "causal-adaptive", "apm")
+FIRST_TARGET, LAST_TARGET = 2, 12
+"""As in 1e-2 and 1e-12."""
+
+
+@dataclass(frozen=True, eq=False)
+class BudgetStudy:
+    """One case on one hardware at several budgets, smallest first."""
+
+    boards: list[Board]
+
+    @property
+    def title(self) -> str:
+        board = self.boards[0]
+        optimizer = f", steps of {board.optimizer}" if board.optimizer is not None else ""
+        return f"{board.case_label}{optimizer}, {board.hardware}"
+
+    @cached_property
+    def curves(self) -> dict[str, list[tuple[Budget, Row]]]:
+        """Each variant's final scores, in order of its best."""
+        points = ((board.budget, row) for board in self.boards for row in board.rows)
+        curves = grouped(points, lambda point: point[1].label)
+        return dict(sorted(curves.items(), key=lambda curve: min(row.median for _, row in curve[1])))
+
+    @property
+    def targets(self) -> list[float]:
+        """1e-2, 1e-3, and every further power of ten that some method reached."""
+        best = min(board.rows[0].median for board in self.boards)
+        powers = [float(f"1e-{power}") for power in range(FIRST_TARGET, LAST_TARGET + 1)]
+        return powers[:2] + [target for target in powers[2:] if best <= target]
+
+    def smallest_budget(self, label: str, target: float) -> Budget | None:
+        return next((budget for budget, row in self.curves[label] if row.median <= target), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Ladder:
+    """The paper's ablation on one board: from `causal` on, each rung adds one part."""
+
+    board: Board
+    condition: str
+    """What the rungs have in common, where it is not their defaults."""
+    rows: list[Row]
+
+    @property
+    def title(self) -> str:
+        return self.board.title + (f", with {self.condition}" if self.condition else "")
+
+    def gain(self, index: int) -> float | None:
+        """How many times smaller a rung's median error is than that of the rung before."""
+        before, after = self.rows[index - 1].median, self.rows[index].median
+        return before / after if index > 0 and math.isfinite(before + after) and after > 0 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Strategy × optimizer, at one budget."""
+
+    boards: list[Board]
+    optimizers: list[str]
+    cells: dict[str, dict[str, Row]]
+
+    @property
+    def title(self) -> str:
+        board = self.boards[0]
+        return f"{board.case_label}, {board.budget}, {board.hardware}"
+
+
+def budget_studies(boards: Sequence[Board]) -> list[BudgetStudy]:
+    alike = grouped(boards, lambda board: (board.hardware, board.case, board.optimizer))
+    return [BudgetStudy(series) for series in alike.values() if len(series) > 1]
+
+
+def ladders(boards: Sequence[Board]) -> list[Ladder]:
+    found = []
+    for board in boards:
+        rungs = [row for row in board.rows if row.method.name in RUNGS and row.method.file is None]
+        rungs.sort(key=lambda row: (RUNGS.index(row.method.name), row.label))
+        for alike in grouped(rungs, _other_settings).values():
+            found += _ladders_by_optimizer(board, alike)
+    return [ladder for ladder in found if len({row.method.name for row in ladder.rows}) > 1]
+
+
+def grids(boards: Sequence[Board]) -> list[Grid]:
+    found = []
+    for alike in grouped(boards, lambda board: (board.hardware, board.case, board.budget)).values():
+        rows = sorted((row for board in alike for row in board.rows), key=_ladder_order)
+        cells = {
+            strategy: {row.method.optimizer: row for row in tried}
+            for strategy, tried in grouped(rows, lambda row: row.strategy).items()
+        }
+        optimizers = {optimizer for tried in cells.values() if len(tried) > 1 for optimizer in tried}
+        if optimizers:
+            cells = {strategy: tried for strategy, tried in cells.items() if optimizers & tried.keys()}
+            found.append(Grid(alike, sorted(optimizers), cells))
+    return found
+
+
+def _ladder_order(row: Row) -> tuple[int, str]:
+    return RUNGS.index(row.method.name) if row.method.name in RUNGS else len(RUNGS), row.strategy
+
+
+def _other_settings(row: Row) -> str:
+    return json.dumps(without_optimizer(row.method.changed), sort_keys=True)
+
+
+def _ladders_by_optimizer(board: Board, rungs: list[Row]) -> list[Ladder]:
+    """One ladder with each rung's default optimizer, and one for each optimizer that was asked for."""
+    others = without_optimizer(rungs[0].method.changed)
+    defaults = [row for row in rungs if "optimizer" not in row.method.changed]
+    asked = sorted({row.method.optimizer for row in rungs if row not in defaults})
+    return [
+        Ladder(board, settings_text(others), defaults),
+        *(
+            Ladder(
+                board,
+                settings_text(others | {"optimizer": optimizer}),
+                [row for row in rungs if row.method.optimizer == optimizer],
+            )
+            for optimizer in asked
+        ),
+    ]

@@ -1,0 +1,175 @@
+"""A board as cells and notes: what every format says, before it is escaped and laid out."""
+
+import math
+import statistics
+from dataclasses import dataclass, field
+
+from references.solver.spectral import TOLERANCE
+from reports.analysis.paper import STEPS_PER_WINDOW, published_error
+from reports.analysis.ranking import LOW_LOSS, WRONG_ERROR, Board, Row
+from reports.render.escaping import one_line
+from reports.store.merging import grouped
+
+STILL_MARK, LOSS_MARK = "*", "!"
+PAPER_STEPS = 4 * STEPS_PER_WINDOW
+
+MEASURE = "Relative L2 error against the spectral reference. A failed run counts as infinite error."
+REIMPLEMENTED = "The methods are reimplementations, not their authors' code."
+SHORT_BUDGET = (
+    "So short a budget is not the paper's: APM-PINN was trained for about 100,000 Adam steps in each of "
+    "4 windows, on an RTX 4090. This table ranks methods at this budget, not at their best."
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    value: float | None = None
+    """What a numeric cell sorts by."""
+
+
+@dataclass(frozen=True)
+class Line:
+    cells: dict[str, Cell] = field(default_factory=dict)
+    row: Row | None = None
+    """None for a yardstick."""
+
+    def __getitem__(self, column: str) -> Cell:
+        return self.cells.get(column, Cell())
+
+
+COLUMNS = {
+    "rank": "#",
+    "method": "Method",
+    "seeds": "n",
+    "failed": "Failed",
+    "median": "Median",
+    "min": "Min",
+    "max": "Max",
+    "mean": "Mean ± SD",
+    "published": "Published",
+    "seconds": "Time (s)",
+    "steps": "Steps",
+    "optimizer": "Optimizer",
+    "precision": "Precision",
+    "parameters": "Parameters",
+    "causes": "Cause of failure",
+}
+TEXT_COLUMNS = {"method", "optimizer", "precision", "causes"}
+
+
+def scientific(value: float | None, digits: int = 3) -> str:
+    if value is None or not math.isfinite(value):
+        return "" if value is None else "inf"
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    return f"{mantissa}e{int(exponent)}"
+
+
+def error_cell(value: float | None) -> Cell:
+    return Cell(scientific(value), value)
+
+
+def seed_ranges(seeds: list[int]) -> list[tuple[int, int]]:
+    """The first and last of each unbroken stretch."""
+    stretches = grouped(enumerate(sorted(seeds)), lambda pair: pair[1] - pair[0]).values()
+    return [(stretch[0][1], stretch[-1][1]) for stretch in stretches]
+
+
+def numbers_text(numbers: list[int]) -> str:
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in seed_ranges(numbers))
+
+
+def seeds_text(seeds: list[int]) -> str:
+    return ("seeds " if len(seeds) > 1 else "seed ") + numbers_text(seeds)
+
+
+def causes(row: Row) -> str:
+    alike = grouped(row.failures, lambda record: (record.status, one_line(record.stop_reason, 200)))
+    return "; ".join(
+        f"{seeds_text([record.seed for record in records])} {status}: {reason}"
+        for (status, reason), records in alike.items()
+    )
+
+
+def lines(board: Board) -> list[Line]:
+    """The ranked rows, then the two yardsticks."""
+    still = {"method": Cell("held still"), "median": error_cell(board.held_still)}
+    solver = {
+        "method": Cell("spectral solver"),
+        "median": error_cell(board.solver_error),
+        "seconds": _seconds_cell(board.solver_seconds),
+    }
+    return [*(_line(board, row) for row in board.rows), Line(still), Line(solver)]
+
+
+def shown_columns(table: list[Line]) -> list[str]:
+    """Columns with nothing to say are left out: a single seed has no spread."""
+    single = all(len(line.row.results) == 1 for line in table if line.row)
+    return [
+        column
+        for column in COLUMNS
+        if any(line[column].text for line in table) and not (single and column in ("min", "max", "mean"))
+    ]
+
+
+def is_short(board: Board) -> bool:
+    return (board.budget.steps or statistics.median(row.steps for row in board.rows)) < PAPER_STEPS / 2
+
+
+def notes(board: Board, with_causes: bool = False) -> list[str]:
+    """What must be read with the table. `with_causes` is for formats with no room for that column."""
+    said = [SHORT_BUDGET] if is_short(board) else []
+    if any(map(board.learnt_nothing, board.rows)):
+        said.append(f"{STILL_MARK} No better than holding the initial condition still.")
+    if any(row.misleading_seeds for row in board.rows):
+        said.append(
+            f"{LOSS_MARK} A low loss hides a wrong solution: a seed ended with a loss of at most "
+            f"{LOW_LOSS:g} and an error of at least {WRONG_ERROR:g}."
+        )
+    if any(row.median < TOLERANCE for row in board.rows):
+        said.append(
+            f"The reference is refined only to {TOLERANCE:g}: an error below that just means agreement with it."
+        )
+    if len({tuple(row.seeds) for row in board.rows}) > 1:
+        said.append("The rows were not all run on the same seeds.")
+    for row in board.rows:
+        if with_causes and row.failures:
+            said.append(f"{row.label}, {causes(row)}")
+        said += [
+            f"{row.label}, seed {result.record.seed}: the first attempt to run to an end counts; "
+            f"another {' and another '.join(result.set_aside)}."
+            for result in row.results
+            if result.set_aside
+        ]
+    return said
+
+
+def _seconds_cell(seconds: float) -> Cell:
+    return Cell(f"{seconds:.{2 if seconds < 1 else 1 if seconds < 1000 else 0}f}", seconds)
+
+
+def _count_cell(count: int | None) -> Cell:
+    return Cell() if count is None else Cell(f"{count:,}", count)
+
+
+def _line(board: Board, row: Row) -> Line:
+    marks = STILL_MARK * board.learnt_nothing(row) + LOSS_MARK * bool(row.misleading_seeds)
+    spread = "" if row.sd is None else f" ± {scientific(row.sd, 2)}"
+    cells = {
+        "rank": _count_cell(board.rank(row)),
+        "method": Cell(f"{one_line(row.label, 200)} {marks}".strip()),
+        "seeds": _count_cell(len(row.results)),
+        "failed": _count_cell(len(row.failures)),
+        "median": error_cell(row.median),
+        "min": error_cell(row.errors[0]),
+        "max": error_cell(row.errors[-1]),
+        "mean": Cell(scientific(row.mean) + spread, row.mean),
+        "published": error_cell(published_error(board, row)),
+        "seconds": _seconds_cell(row.seconds),
+        "steps": _count_cell(row.steps),
+        "optimizer": Cell(row.method.optimizer),
+        "precision": Cell(row.method.precision),
+        "parameters": _count_cell(row.parameters),
+        "causes": Cell(causes(row)),
+    }
+    return Line(cells, row)

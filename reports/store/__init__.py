@@ -1,0 +1,1 @@
+"""The record, its migrations, and reading and merging folders."""
