@@ -1,6 +1,8 @@
 """The Python interface: run a suite, load results, and predict with a finished run."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -13,19 +15,23 @@ from rich.console import Console
 
 from benchmarks.execution.campaign import Campaign
 from benchmarks.execution.devices import DeviceKind
-from benchmarks.planning.catalog import find_method, load_method
-from benchmarks.planning.loading import method_path
+from benchmarks.planning.catalog import MethodFile, find_method, load_copy, load_method
+from benchmarks.planning.loading import is_maker, lasting_settings, method_path, needs
 from benchmarks.planning.plan import read_blocks, read_options
-from benchmarks.planning.settings import build
+from benchmarks.planning.settings import build, defaults_of
 from benchmarks.planning.suite import Group
 from benchmarks.refereeing.compiled import Layout
 from references.files import StorageError, read_arrays
 from references.inputs import InputError
 from reports.render.frames import run_rows
 from reports.store import results
-from reports.store.record import STATE, read_record
+from reports.store.fields import Field, read_field
+from reports.store.record import SOLUTION, SOURCE, STATE, Record, read_record
 
 __all__ = ["InputError", "StorageError", "TrainedRun", "load_results", "load_run", "run_suite"]
+
+# JAX would take three quarters of a GPU's memory as soon as a method makes an array here, and the workers need it.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 Name = str | PathLike[str]
 POINTS_AT_ONCE = 4096
@@ -60,28 +66,59 @@ def load_results(*folders: Name) -> pd.DataFrame:
     return run_rows(results.load_results([Path(folder) for folder in folders or ["results"]]))
 
 
-def load_run(folder: Name, method_file: Name | None = None) -> "TrainedRun":
-    """`folder` is DIR/runs/<id>. A method that is not built in is loaded only from the file that you name."""
-    return TrainedRun(Path(folder), [find_method(fspath(method_file))] if method_file else [])
+def load_run(folder: Name, method_file: Name | None = None, *, use_saved_source: bool = False) -> "TrainedRun":
+    """`folder` is DIR/runs/<id>. Code that is not built in runs only if you ask for it.
+
+    Name its file, or use the copy of its source that the run keeps. That copy is a program: trust it first.
+    """
+    folder, record = Path(folder), read_record(Path(folder))
+    try:
+        if use_saved_source and (record.method.file or (folder / SOURCE).exists()):
+            return TrainedRun(folder, record, load_copy(folder / SOURCE))
+        named = [find_method(fspath(method_file))] if method_file else []
+        return TrainedRun(folder, record, load_method(method_path(record, named)))
+    except InputError as error:
+        can_help = (folder / SOURCE).exists() and not use_saved_source
+        hint = "; use_saved_source=True runs the copy that the run keeps" if can_help else ""
+        raise InputError(f"cannot load {folder}: {error}{hint}") from None
 
 
 class TrainedRun:
-    def __init__(self, folder: Path, method_files: Sequence[Path]) -> None:
-        self.record = read_record(folder)
-        try:
-            file = load_method(method_path(self.record, method_files))
-        except InputError as error:
-            raise InputError(f"cannot load {folder}: {error}") from None
-        method, problem = build(file, self.record.method.settings), self.record.case_definition.problem
+    def __init__(self, folder: Path, record: Record, file: MethodFile) -> None:
+        self.record, self._imports = record, file.imports
+        method, problem = (
+            build(file, defaults_of(file) | lasting_settings(record, file)),
+            record.case_definition.problem,
+        )
         self._real = np.dtype(method.precision)
-        with jax.enable_x64(self._real == np.float64):
+        with self._computing():
             layouts: list[Layout] = []
             jax.eval_shape(lambda: layouts.append(Layout(method.init(problem, jax.random.key(0)))))
+            arrays = read_arrays(folder / STATE)
+            # Only a saved solution can show that a state with other parts still predicts rightly.
+            has_solution = (folder / SOLUTION).exists()
             try:
-                self._state = layouts[0].unflatten(layouts[0].restored(read_arrays(folder / STATE)))
+                self._state = layouts[0].unflatten(
+                    (layouts[0].salvaged if has_solution else layouts[0].restored)(arrays)
+                )
             except ValueError as error:
                 raise StorageError(f"{folder / STATE} is damaged: {error}") from None
         self._predict = jax.jit(lambda state, t, x: method.predict(problem, state, t, x))
+        if not (
+            self._gives(read_field(folder / SOLUTION)) if record.scores and has_solution else is_maker(file, record)
+        ):
+            raise InputError(f"today's code does not give its saved solution: {needs(record)}")
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        with self._imports, jax.enable_x64(self._real == np.float64), jax.default_matmul_precision("highest"):
+            yield
+
+    def _gives(self, saved: Field) -> bool:
+        """To within rounding, which differs from one device to another."""
+        times, positions = slice(None, None, 5), slice(None, None, 7)
+        gap = np.abs(self.predict(saved.t[times], saved.x[positions]) - saved.u[times, positions]).max()
+        return bool(gap <= np.finfo(self._real).eps ** 0.6 * np.abs(saved.u).max())
 
     def predict(self, t: ArrayLike, x: ArrayLike) -> np.ndarray:
         """u on the grid t × x, of shape (len(t), len(x)). Positions outside the domain wrap round."""
@@ -97,7 +134,7 @@ class TrainedRun:
         )
         u = np.empty((len(times), len(positions)))
         rows = max(1, POINTS_AT_ONCE // max(1, len(positions)))
-        with jax.enable_x64(self._real == np.float64), jax.default_matmul_precision("highest"):
+        with self._computing():
             for row in range(0, len(times), rows):
                 for column in range(0, len(positions), POINTS_AT_ONCE):
                     block = slice(row, row + rows), slice(column, column + POINTS_AT_ONCE)

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import jax
+import numpy as np
 from annotated_types import Ge, Le
 
 from methods.parts.interface import Count, Info, Layers, Method, NonNegative, Positive, Span, Width
@@ -43,7 +44,7 @@ class GaussNewton(Method):
     depth: Layers = 2
     """Hidden layers."""
     modes: Annotated[int, Ge(0), Le(512)] = 0
-    """Fourier modes after the hidden layers. 0 picks 64 to 160, more when the interfaces are thinner."""
+    """Fourier modes after the hidden layers. 0 picks 64 to 256, more for thin interfaces or a fine start."""
     times: Annotated[int, Ge(2), Le(16)] = 6
     """Times in a window at which the equation's residual is taken."""
     oversampling: Annotated[int, Ge(2), Le(16)] = 3
@@ -60,8 +61,7 @@ class GaussNewton(Method):
     """The most windows in a sweep."""
 
     def sweeps(self, problem: Problem) -> Sweeps:
-        interface_widths = problem.length / math.sqrt(problem.alpha)
-        modes = self.modes or 8 * round(min(max(6 + interface_widths / 20, 8), 20))
+        modes = self.modes or _enough_modes(problem)
         objective = Objective(
             problem, Times(self.times), modes, self.oversampling * modes, self.mass_weight, self.hidden_damping
         )
@@ -87,3 +87,11 @@ class GaussNewton(Method):
                 f"a step would solve for {weights} weights, over the limit of {MOST_WEIGHTS}: "
                 "lower modes, times, width or depth"
             )
+
+
+def _enough_modes(problem: Problem) -> int:
+    """Bending x resolves a few thin interfaces, but not waves that fill the whole domain."""
+    interface_widths = problem.length / math.sqrt(problem.alpha)
+    sizes = np.abs(np.fft.rfft(problem.initial(np.linspace(*problem.domain, 8191, endpoint=False))))[1:]
+    finest_wave = 1 + np.flatnonzero(sizes >= 0.05 * sizes.max())[-1] if sizes.max() > 1e-9 else 0
+    return 8 * round(max(8, min(6 + interface_widths / 20, 20), min(1.5 * finest_wave / 8, 32)))

@@ -1,7 +1,7 @@
 """PirateNet: gated residual blocks that start as the identity, trained by SOAP with balanced, causal losses.
 
 From the sources: random Fourier features of periodic inputs; blocks of three layers, two of them gated, behind a
-skip connection that starts shut; a last layer that starts as the least-squares fit of the initial condition; terms
+skip connection that starts shut; a last layer that starts as the least-squares fit of the starting profile; terms
 weighted by their gradients' norms; causal weights; SOAP; and time windows.
 
 Our choices: the potential form; `mass-preserving`'s windows and added positions; the equation's residual measured
@@ -16,7 +16,7 @@ import jax
 
 from methods.parts import networks, settings
 from methods.parts.interface import Count, Layers, Modes, Positive, PyTree, Share, Width
-from methods.parts.loop.training import Training
+from methods.parts.loop.training import Profile, Training
 from methods.parts.marching import EnergyWindows, Windows
 from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
@@ -61,8 +61,8 @@ class PirateNet(Pinn):
     def network(self, outputs: int) -> nn.Module:
         return networks.PirateNet(self.width, self.depth, outputs, self.frequency_scale)
 
-    def new_params(self, training: Training, key: jax.Array) -> PyTree:
-        return fit_readout(training, super().new_params(training, key))
+    def new_params(self, training: Training, key: jax.Array, profile: Profile) -> PyTree:
+        return fit_readout(training, super().new_params(training, key, profile), profile)
 
     def sampler(self) -> Sampler:
         return RefinedGrid(

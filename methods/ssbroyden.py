@@ -4,7 +4,8 @@ From the source: a small tanh network in float64, a short start with Adam, then 
 dense inverse Hessian with a Wolfe line search, on points that are redrawn every few hundred iterations.
 
 Our choices: the potential form; `mass-preserving`'s windows and added positions; the equation's residual measured
-per window; and every size and weight.
+per window; and every size and weight. Each window starts from new weights: these updates drive weights into the
+hundreds, and such a network is so wild beyond its own window that the next one can collapse to a constant.
 """
 
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class SsBroyden(Pinn):
     initial_weight: Positive = 10
     form: FormName = "potential"
     windows: Width = 6
+    warm_start: bool = False
     energy_drop: settings.EnergyDrop = 0.3
     times: settings.Times = 10
     positions: settings.Positions = 128

@@ -1,5 +1,7 @@
 """Files that are either whole or absent, and errors that name them."""
 
+import errno
+import io
 import os
 import uuid
 import zipfile
@@ -7,10 +9,13 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from platformdirs import user_cache_path
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 class StorageError(Exception):
@@ -60,3 +65,44 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         raise StorageError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise StorageError(f"{path} is truncated or damaged") from None
+
+
+def locked(path: Path, wait: bool) -> "BaseFileLock | None":
+    """A lock that is held, or None if another holds it. The system frees it when its holder dies, so none is stale."""
+    from filelock import FileLock, Timeout  # imports asyncio, which an unchanged report can do without
+
+    lock = FileLock(path, fallback_to_soft=False)
+    try:
+        lock.acquire(blocking=wait)
+    except Timeout:
+        return None
+    except OSError as error:
+        hint = "; its file system must have locks" if error.errno in (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP) else ""
+        raise StorageError(f"cannot write {path}: {error.strerror}{hint}") from None
+    return lock
+
+
+def export_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    """Raises FileExistsError rather than replace a file that is neither an earlier export nor these very arrays."""
+    if path.exists() and not _is_spare(path, arrays):
+        raise FileExistsError(f"{path} is not a file that spinodal made, so it is left alone: choose another name")
+    with replacing(path) as file:
+        np.savez(content := io.BytesIO(), allow_pickle=False, **arrays)
+        with zipfile.ZipFile(content, "a") as archive:
+            archive.comment = _signature(archive)
+        file.write(content.getvalue())
+
+
+def _signature(archive: zipfile.ZipFile) -> bytes:
+    return b"spinodal " + b" ".join(b"%08x" % member.CRC for member in archive.infolist())
+
+
+def _is_spare(path: Path, arrays: Mapping[str, np.ndarray]) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.comment == _signature(archive):
+                return True
+        old = read_arrays(path)
+        return old.keys() == arrays.keys() and all(np.allclose(old[k], arrays[k], 0, 1e-9) for k in arrays)
+    except (OSError, ValueError, TypeError, zipfile.BadZipFile, StorageError):
+        return False

@@ -1,6 +1,7 @@
 """Reading what users type, and saying plainly what is wrong with it."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -27,6 +28,14 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return f"unknown {kind} {name!r}.{hint} Choices: {', '.join(valid)}"
+
+
+def refuse_thousands(option: str, typed: str) -> None:
+    """1,500 may be one number or two. 100,200 is taken for two: a sweep's values are of like size."""
+    found = re.fullmatch(r"\s*(\d{1,3})((?:,\d{3})+)(?:\.\d+)?\s*[A-Za-z]*\s*", typed)
+    if found and (",0" in found[2] or int(found[2][1:4]) > 20 * int(found[1])):
+        one, several = typed.replace(",", ""), typed.replace(",", ", ")
+        raise InputError(f"{option}: {typed} may be one number or several: write {one}, or '{several}' with spaces")
 
 
 def explain(error: ValidationError, keys: Iterable[str] = ()) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from references.files import write_text
+from references.files import replacing
 from references.inputs import InputError
 from reports.analysis.ranking import error_of, rank
-from reports.render.outputs import exclusively
-from reports.render.report import write_files
-from reports.store.fields import FLOAT32_DOWN_TO, read_field, write_preview
+from reports.render.outputs import Outputs, exclusively
+from reports.render.report import PAGE, TABLES, write_files
+from reports.store.fields import FLOAT32_DOWN_TO, DamagedFieldError, read_field, write_preview
 from reports.store.merging import PREVIEW, Result, grouped, merge
-from reports.store.privacy import Scrubber, private_names
-from reports.store.record import LOG, SOLUTION, STATE, Record, Scores, Snapshot, write_record
+from reports.store.privacy import public, without_places
+from reports.store.record import LOG, SOLUTION, SOURCE, STATE, Record, Scores, Snapshot, write_record
 from reports.store.results import read_folder
 
 MAX_SNAPSHOTS, MAX_WITH_ARRAYS, MAX_ARRAY_LENGTH = 32, 8, 64
@@ -23,40 +23,48 @@ CURVES, CURVE_DIGITS = ("rel_l2_by_time", "mass", "energy"), 8
 """Enough for `verify`, which compares six digits."""
 
 
-def publish(results: Sequence[Result], to: Path) -> None:
+def publish(results: Sequence[Result], to: Path, with_source: bool = False) -> None:
     """Add these runs to the site in `to`, keeping the runs that are there already."""
     if any(next(to.glob(f"runs/*/{name}"), None) for name in (SOLUTION, STATE, LOG)):
         raise InputError(f"{to} is a result folder, and publishing would thin its records: choose another")
     with exclusively(to):
+        Outputs(to).refuse_strangers(dict.fromkeys((PAGE, *TABLES)))
         present = read_folder(to)
-        merged = merge([*present, *results])
+        merged = merge([*present, *(result for result in results if result.record.status != "disturbed")])
         if not merged:
             raise InputError("there are no runs to publish")
-        scrubber = Scrubber(private_names(result.record for result in merged))
         medians = {row.typical.record.id for board in rank(merged) for row in board.rows}
-        # Read first, so that a damaged solution stops the command before it has changed the site.
-        fields = {
-            result.record.id: read_field(result.field_file)
-            for result in merged
-            if result.field_file and result.record.scores and _needs_preview(result, medians)
-        }
         before = {result.record.id: result for result in present}
+        sources = {result.record.id: result.folder / SOURCE for result in results}
         published = []
         for result in merged:
-            record = _compact(scrubber.record(result.record))
+            record = _compact(public(result.record))
             old = before.get(record.id)
             folder = old.folder if old else to / "runs" / record.id
             if old is None or old.record != record:
                 if old and (old.record.scores, old.record.spans) != (record.scores, record.spans):
                     (folder / PREVIEW).unlink(missing_ok=True)
                 write_record(folder, record)
-            if record.id in fields:
-                write_preview(folder / PREVIEW, fields[record.id], error_of(record))
+            if with_source and record.id in sources:
+                _copy_source(sources[record.id], folder / SOURCE)
+            if result.field_file and record.scores and _needs_preview(result, medians):
+                try:
+                    write_preview(folder / PREVIEW, read_field(result.field_file), error_of(record))
+                except DamagedFieldError as error:
+                    logging.getLogger(__name__).warning("%s; that run is published without a picture", error)
             published.append(replace(result, record=record, folder=folder))
-        _warn_of_names(published, scrubber)
+        _warn_of_names(published)
         # GitHub Pages would otherwise leave out every folder whose name starts with an underscore.
-        write_text(to / ".nojekyll", "")
+        (to / ".nojekyll").touch()
         write_files(published, to, site=True)
+
+
+def _copy_source(source: Path, target: Path) -> None:
+    """Without links, which could lead to any file of whoever publishes a stranger's runs."""
+    for path in source.rglob("*"):
+        if path.is_file() and path.resolve().is_relative_to(source.resolve()):
+            with replacing(target / path.relative_to(source)) as file:
+                file.write(path.read_bytes())
 
 
 def _needs_preview(result: Result, medians: set[str]) -> bool:
@@ -64,9 +72,9 @@ def _needs_preview(result: Result, medians: set[str]) -> bool:
     return result.record.id in medians or not (result.folder / SOLUTION).is_file()
 
 
-def _warn_of_names(results: Sequence[Result], scrubber: Scrubber) -> None:
+def _warn_of_names(results: Sequence[Result]) -> None:
     names = {name for result in results for name in (result.record.method.name, result.record.case_name)}
-    for name in sorted(name for name in names if scrubber.text(name) != name):
+    for name in sorted(name for name in names if without_places(name) != name):
         logging.getLogger(__name__).warning(
             "%r looks private, but is part of its runs' ids and is published: rename it and run again", name
         )
@@ -88,7 +96,9 @@ def _shortened(scores: Scores) -> Scores:
     # A better solution's drift of mass lies in the digits that would go.
     if scores.rel_l2 < FLOAT32_DOWN_TO:
         return scores
-    curves = {name: [_round(value, CURVE_DIGITS) for value in getattr(scores, name)] for name in CURVES}
+    curves = {
+        name: [_round(value, CURVE_DIGITS) for value in curve] for name, curve in scores if name in CURVES and curve
+    }
     return scores.model_copy(update=curves)
 
 
@@ -105,6 +115,7 @@ def _rounded(snapshot: Snapshot, with_arrays: bool) -> Snapshot:
             "seconds": _round(snapshot.seconds),
             "losses": {name: _round(loss) for name, loss in snapshot.losses.items()},
             "rel_l2": _round(snapshot.rel_l2),
+            "rough_l2": _round(snapshot.rough_l2),
             "arrays": {name: list(map(_round, _evenly(array, MAX_ARRAY_LENGTH))) for name, array in arrays.items()},
         }
     )

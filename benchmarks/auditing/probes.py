@@ -1,7 +1,6 @@
 """The trials of `spinodal check`, each in a fresh worker process."""
 
 import math
-import re
 import sys
 import time
 from pathlib import Path
@@ -13,7 +12,8 @@ from benchmarks.auditing.check import Findings
 from benchmarks.execution.worker import Send
 from benchmarks.planning.job import Job
 from benchmarks.planning.loading import prepare
-from benchmarks.refereeing.compiled import Compiled, Leaves, Lowered
+from benchmarks.refereeing.compiled import Compiled, Leaves, Traced
+from benchmarks.refereeing.fingerprint import calls_back, program_text
 from benchmarks.refereeing.spans import Stretch
 from methods.parts.interface import Stop
 from references.files import read_arrays, write_arrays
@@ -29,7 +29,7 @@ MOST_SECONDS_A_STEP = 1.5
 
 def first_process(send: Send, job: str, folder: str) -> Findings:
     method, problem, trace_seconds = _compile(send, job, validate=True)
-    compilations = []
+    has_callbacks, compilations = calls_back(program_text(method.traced)), []
     jax.monitoring.register_event_duration_secs_listener(lambda event, *_, **__: compilations.append(event))
     leaves, seconds, steps_kept = method.init(0), 0.0, True
     start = _predict(method, problem, leaves)
@@ -46,7 +46,6 @@ def first_process(send: Send, job: str, folder: str) -> Findings:
     write_arrays(Path(folder, "end.npz"), method.layout.named(leaves))
     write_arrays(Path(folder, "u.npz"), {"u": u})
     other_seed = _predict(method, problem, _train(send, method, method.init(1), SPANS))
-    code = "".join(part.as_text() for part in (method.lowered.init, method.lowered.advance, method.lowered.predict))
 
     def fault(holds: object, text: str) -> str | None:
         return None if holds else text
@@ -61,7 +60,7 @@ def first_process(send: Send, job: str, folder: str) -> Findings:
         "seeds": fault(not _same(u, other_seed), "seeds 0 and 1 give the same result: draw from the key"),
         "budget": fault(steps_kept, "Info.steps is not the span's number of steps")
         or fault(step_seconds < MOST_SECONDS_A_STEP, f"a step takes {step_seconds:.1f} s, too long to keep a budget"),
-        "no host callbacks": fault(not re.search(r"python_\w*callback", code), "it calls back to Python"),
+        "no host callbacks": fault(not has_callbacks, "it calls back to Python"),
         "no recompiling": fault(not any("compile" in event for event in compilations), "it compiles while it runs"),
         "no work off the clock": fault(trace_seconds < SLOWEST_TRACE_SECONDS, f"tracing takes {trace_seconds:.0f} s")
         or fault(
@@ -90,15 +89,15 @@ def second_process(send: Send, job: str, folder: str) -> Findings:
 
 def _compile(send: Send, job: str, validate: bool) -> tuple[Compiled, Problem, float]:
     parsed = Job.model_validate_json(job)
-    method, problem = prepare(parsed), parsed.run.case_definition.problem
+    method, problem = prepare(parsed).method, parsed.run.case_definition.problem
     if validate:
         method.validate(problem)
     send(doing="tracing")
     started = time.perf_counter()
-    lowered = Lowered(method, problem, POSITIONS)
+    traced = Traced(method, problem, POSITIONS)
     trace_seconds = time.perf_counter() - started
     send(doing="compiling")
-    return Compiled(lowered), problem, trace_seconds
+    return Compiled(traced), problem, trace_seconds
 
 
 def _train(send: Send, method: Compiled, leaves: Leaves, spans: list[Stretch]) -> Leaves:

@@ -9,25 +9,29 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich.console import Console
 
 from benchmarks.console import say
 from benchmarks.execution.devices import Device, borrow, find_devices, runs_at_once
+from benchmarks.execution.identity import identify
 from benchmarks.execution.provenance import library_versions
 from benchmarks.execution.supervisor import Failure, supervise
 from benchmarks.planning.catalog import find_method, load_method
 from benchmarks.planning.job import Job, describe_run, label
-from benchmarks.planning.loading import method_path
+from benchmarks.planning.loading import is_maker, lasting_settings, method_path, needs
 from benchmarks.planning.settings import entrant
-from benchmarks.refereeing.scoring import score, yardsticks
+from benchmarks.refereeing.scoring import grid_scores, score, yardsticks
 from benchmarks.refereeing.spans import tolerance
 from references.files import StorageError, read_arrays
 from references.inputs import InputError
+from references.solver.measures import VANISHED
 from references.solver.solution import fresh_reference
 from reports.store.merging import Result
-from reports.store.record import SOLUTION, Record, Run
+from reports.store.privacy import is_hidden
+from reports.store.record import SOLUTION, Record
 
 # Scores may differ by this much, since two machines' references agree only to about 1e-10.
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
@@ -38,6 +42,7 @@ LIMITS = (
     "or that no worse seed was left out. Without a replay, it cannot prove that the method made the saved solution."
 )
 
+PASSING = frozenset({"ok", "consistent"})
 ARITHMETIC = ("jax", "jaxlib", "flax", "optax", "scipy")
 
 _reference = functools.cache(fresh_reference)
@@ -49,17 +54,20 @@ class Verdict:
     proofs: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    """What agrees with the claim, and proves little."""
 
     @property
     def word(self) -> str:
-        return "FAIL" if self.faults else "ok" if self.proofs else "UNPROVEN"
+        return "FAIL" if self.faults else "consistent" if self.hints else "ok" if self.proofs else "UNPROVEN"
 
 
 def verify_runs(
     results: Sequence[Result], files: list[Path], console: Console, sample: int | None, replay: bool
 ) -> bool:
     chosen = random.sample(list(results), min(sample, len(results))) if sample else results
-    files, devices = [find_method(str(path)) for path in files], find_devices("auto")
+    on_gpu = replay and any(result.record.hardware.kind == "gpu" for result in chosen)
+    files, devices = [find_method(str(path)) for path in files], find_devices("auto" if on_gpu else "cpu")
     words, stop = [], threading.Event()
     for case in {result.record.case for result in chosen}:
         _reference(case)
@@ -67,16 +75,19 @@ def verify_runs(
         try:
             verdicts = threads.map(lambda result: _verify(result, files, devices if replay else [], stop), chosen)
             for result, verdict in zip(chosen, verdicts, strict=True):
-                found = "; ".join([*verdict.faults, *verdict.proofs, *verdict.gaps])
+                found = "; ".join([*verdict.faults, *verdict.proofs, *verdict.hints, *verdict.gaps])
                 say(
-                    console, f"{verdict.word}  {label(result.record)}: {found}", None if verdict.word == "ok" else "red"
+                    console,
+                    f"{verdict.word}  {label(result.record)}: {found}",
+                    None if verdict.word in PASSING else "red",
                 )
                 words.append(verdict.word)
         finally:
             stop.set()
-    say(console, f"{words.count('ok')} of {len(words)} runs verified, {words.count('FAIL')} failed.")
+    consistent = f"{words.count('consistent')} consistent, " if "consistent" in words else ""
+    say(console, f"{words.count('ok')} of {len(words)} runs verified, {consistent}{words.count('FAIL')} failed.")
     say(console, LIMITS)
-    return set(words) == {"ok"}
+    return PASSING.issuperset(words)
 
 
 def _verify(result: Result, files: list[Path], devices: list[Device], stop: threading.Event) -> Verdict:
@@ -104,7 +115,11 @@ def _verify(result: Result, files: list[Path], devices: list[Device], stop: thre
 
 def _contradictions(record: Record) -> Iterator[str]:
     budget, logged = record.budget, sum(steps for steps, _, _ in record.spans)
-    if describe_run(record.method, record.case, record.seed, budget, record.hardware).id != record.id:
+    method = record.method
+    # Format 1 made its ids from all the settings, paths too, and those are not published.
+    can_tell = record.fingerprint or not any(map(is_hidden, method.settings.values()))
+    named = describe_run(method, record.case, record.seed, budget, record.hardware, record.fingerprint)
+    if (can_tell and named.id != record.id) or any(method.settings.get(k) != v for k, v in method.changed.items()):
         yield "its id does not match its method, settings, case, seed, budget and hardware"
     if not math.isclose(yardsticks(_reference(record.case)).held_still, record.yardsticks.held_still, abs_tol=1e-8):
         yield "its held-still yardstick is not its case's"
@@ -123,15 +138,22 @@ def _wrong_scores(record: Record, u: np.ndarray) -> str:
     """The names of the record's scores that are not those of u."""
     reference = _reference(record.case)
     is_grid = u.shape == reference.u.shape and u.dtype.kind == "f"
-    fresh = score(record.case_definition.problem, u.astype(float), reference) if is_grid else None
+    fresh = grid_scores(record.case_definition.problem, u.astype(float), reference) if is_grid else None
     if fresh is None or record.scores is None:
         return "scores"
-    return ", ".join(
-        name
-        for (name, stated), (_, true) in zip(record.scores, fresh, strict=True)
-        if np.shape(stated) != np.shape(true)
-        or not np.allclose(stated, true, RELATIVE, ABSOLUTE / 10 if name == "rel_l2" else ABSOLUTE)
-    )
+    given = score(record.case_definition.problem, reference.u, reference)
+    # Where the solution has all but vanished, the error by time is mostly the reference's own rounding.
+    sizes = np.linalg.norm(reference.u, axis=1)
+    is_sizeable = sizes >= VANISHED * sizes.max()
+
+    def agrees(name: str, stated: Any, true: Any) -> bool:
+        if stated is None or np.shape(stated) != np.shape(true):
+            return stated is None and getattr(given, name) is None
+        if name == "rel_l2_by_time":
+            stated, true = np.array(stated)[is_sizeable], np.array(true)[is_sizeable]
+        return np.allclose(stated, true, RELATIVE, ABSOLUTE / 10 if name == "rel_l2" else ABSOLUTE)
+
+    return ", ".join(name for name, stated in record.scores if not agrees(name, stated, getattr(fresh, name)))
 
 
 def _replay(
@@ -142,18 +164,22 @@ def _replay(
     stop: threading.Event,
     verdict: Verdict,
 ) -> None:
-    path = method_path(record, files)
     devices = devices if record.hardware.kind == "gpu" else find_devices("cpu")
-    job = Job(run=Run(**{name: getattr(record, name) for name in Run.model_fields}), method_path=path)
-    with _LOADING:
-        described = entrant(load_method(path), record.method.settings)
-    if wrong := [
-        name
-        for name in ("changed", "optimizer", "precision")
-        if getattr(described, name) != getattr(record.method, name)
-    ]:
+    job, is_same_code = _job_today(record, method_path(record, files))
+    described = job.run.method
+    # A path is another on another machine, and format 1 named a method's own optimizer after the setting.
+    lasting = {key for key in record.method.changed if key in described.settings}
+    pairs: dict[str, tuple] = {
+        "changed": (lasting, set(described.changed)),
+        "precision": (record.method.precision, described.precision),
+    }
+    if described.optimizer == described.settings.get("optimizer") or record.fingerprint:
+        pairs["optimizer"] = record.method.optimizer, described.optimizer
+    if wrong := [name for name, (stated, true) in pairs.items() if stated != true and is_same_code]:
         verdict.faults.append(f"its settings do not give its {', '.join(wrong)}")
         return
+    faults = verdict.faults if is_same_code else verdict.gaps
+    excuse = "" if is_same_code else f", but the code has changed: {needs(record)}"
     with (
         tempfile.TemporaryDirectory() as folder,
         Path(folder, "log").open("wb") as log,
@@ -161,20 +187,41 @@ def _replay(
     ):
         arguments = {"job": job.model_dump_json(), "spans": record.spans, "solution": str(Path(folder, SOLUTION))}
         if isinstance(failure := supervise("benchmarks.execution.tasks:replay", arguments, device, log, stop), Failure):
-            verdict.faults.append(f"the replay failed: {failure.cause}")
+            faults.append(f"the replay failed: {failure.cause}{excuse}")
             return
         u = read_arrays(Path(folder, SOLUTION))["u"]
-    same_libraries = all(record.provenance.versions.get(name) == library_versions()[name] for name in ARITHMETIC)
-    if device.hardware == record.hardware and device.core is not None and same_libraries:
+    if device.hardware == record.hardware and device.core is not None and _has_same_libraries(record):
         agrees = not _wrong_scores(record, u) if saved is None else np.array_equal(u, saved)
         outcome = "the same scores" if saved is None else "the same bits"
+        support = verdict.proofs
     else:
         fresh = score(record.case_definition.problem, u, _reference(record.case))
         assert record.scores
-        error, stated = fresh.rel_l2 if fresh else math.inf, record.scores.rel_l2
-        agrees = stated / FACTOR_ELSEWHERE <= error <= stated * FACTOR_ELSEWHERE
-        outcome = f"within {FACTOR_ELSEWHERE}× its error, where bits may differ ({error:.2e} against {stated:.2e})"
+        error, claimed = fresh.rel_l2 if fresh else math.inf, record.scores.rel_l2
+        agrees = claimed / FACTOR_ELSEWHERE <= error <= claimed * FACTOR_ELSEWHERE
+        outcome = f"within {FACTOR_ELSEWHERE}× its error, where bits may differ ({error:.2e} against {claimed:.2e})"
+        support = verdict.hints
     if agrees:
-        verdict.proofs.append(f"replayed to {outcome}")
+        support.append(f"replayed to {outcome}")
     else:
-        verdict.faults.append(f"the replay does not come to {outcome}")
+        faults.append(f"the replay does not come to {outcome}{excuse}")
+
+
+def _job_today(record: Record, path: Path) -> tuple[Job, bool]:
+    """The run as today's code would make it, and whether that is known to be the code that made it."""
+    with _LOADING:
+        file = load_method(path)
+        method = entrant(file, assigned := lasting_settings(record, file))
+    run = describe_run(method, record.case, record.seed, record.budget, record.hardware)
+    job = Job(run=run, method_path=path, assigned=assigned)
+    if method.version and record.method.version:
+        if method.version != record.method.version:
+            raise InputError(f"version {record.method.version} made it, and this is {method.version}: {needs(record)}")
+        return job, True
+    if record.fingerprint and _has_same_libraries(record):
+        return job, identify([job])[0].run.fingerprint == record.fingerprint
+    return job, is_maker(file, record)
+
+
+def _has_same_libraries(record: Record) -> bool:
+    return all(record.provenance.versions.get(name) == library_versions()[name] for name in ARITHMETIC)

@@ -1,6 +1,7 @@
 """The options that commands share."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,21 +21,33 @@ OnlyCases = Annotated[list[str] | None, option("--case", "NAME", "Keep only this
 OnlyBudgets = Annotated[list[str] | None, option("--budget", "60s|500steps", "Keep only this budget. Repeatable.")]
 
 
-def numbers(name: str, typed: Sequence[str] | None) -> list[float]:
-    from references.inputs import InputError
+def numbers(name: str, typed: Sequence[str] | None, units: Mapping[str, float]) -> list[float]:
+    from references.inputs import InputError, refuse_thousands
 
+    def number(text: str) -> float:
+        digits, unit = re.findall(r"(?s)^(.*?)\s*([a-z]*)$", text.strip().lower())[0]
+        return float(digits) * ({"": 1} | dict(units))[unit.removesuffix("s") or unit]
+
+    for values in typed or []:
+        refuse_thousands(name, values)
     try:
-        return [float(value) for values in typed or [] for value in values.split(",")]
-    except ValueError:
+        return [number(value) for values in typed or [] for value in values.split(",")]
+    except (ValueError, KeyError):
         raise InputError(f"{name}: write a number, or several with commas between, not {typed}") from None
 
 
-def read_results(folders: Sequence[Path], *filters: Sequence[str] | None) -> "list[Result]":
+def read_results(
+    folders: Sequence[Path],
+    methods: Sequence[str] | None,
+    cases: Sequence[str] | None,
+    budgets: Sequence[str] | None,
+    **options: Any,
+) -> "list[Result]":
     from references.files import StorageError
     from references.inputs import InputError
     from reports.store.results import load_results
 
     try:
-        return load_results(folders, *(names or () for names in filters))
+        return load_results(folders, methods or (), cases or (), budgets or (), **options)
     except StorageError as error:
         raise InputError(str(error)) from None

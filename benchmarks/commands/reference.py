@@ -15,12 +15,15 @@ def reference(
     """Export a case's reference solution."""
     from benchmarks.console import say, terminal
     from references.cases import load_case
-    from references.files import write_arrays
+    from references.files import export_arrays
     from references.inputs import InputError
     from references.solver.solution import load_reference
 
     if out.suffix.lower() != ".npz":
         raise InputError(f"--out {out}: the file's name must end in .npz")
     solution = load_reference(load_case(case))
-    write_arrays(out, {"t": solution.t, "x": solution.x, "u": solution.u})
+    try:
+        export_arrays(out, {"t": solution.t, "x": solution.x, "u": solution.u})
+    except FileExistsError as error:
+        raise InputError(f"--out {error}") from None
     say(terminal(), f"Wrote {out}; the estimated error is {solution.error:.1e}.")

@@ -8,6 +8,9 @@ import typer
 
 from benchmarks.commands.options import numbers, option
 
+SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
+STEPS = {"step": 1, "k": 1000}
+
 
 class DeviceChoice(StrEnum):
     auto = "auto"
@@ -42,11 +45,11 @@ def run(
     from benchmarks.planning.plan import read_blocks, read_options
     from benchmarks.planning.settings import Assignment
 
-    budgets = {"seconds": numbers("--seconds", seconds), "steps": numbers("--steps", steps)}
+    budgets = {"seconds": numbers("--seconds", seconds, SECONDS), "steps": numbers("--steps", steps, STEPS)}
     options = read_options(methods=method, cases=case, seeds=seeds, **budgets)
     blocks = read_blocks(suite, options, [Assignment.parse(typed) for typed in assignments or []])
     campaign = Campaign(blocks, out, terminal(), device.value, jobs, shard, scheduler, stop_after)
     if dry_run:
         campaign.preview()
-    elif any(result.record.status in ("crashed", "timeout") for result in campaign.run(report)):
+    elif any(not result.record.has_ended for result in campaign.run(report)):
         raise typer.Exit(1)

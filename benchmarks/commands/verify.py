@@ -20,10 +20,14 @@ def verify(
 ) -> None:
     """Rescore and replay submitted runs."""
     from benchmarks.auditing.verify import verify_runs
-    from benchmarks.console import terminal
+    from benchmarks.console import say, terminal
     from benchmarks.planning.catalog import method_name
 
     files = [Path(name) for name in method or [] if name.endswith(".py")]
     names = [method_name(Path(name)) if name.endswith(".py") else name for name in method or []]
-    if not verify_runs(read_results([folder], names, case, budget), files, terminal(), sample, replay):
+    damaged: list[str] = []
+    results = read_results([folder], names, case, budget, on_damage=damaged.append)
+    for damage in damaged:
+        say(terminal(), f"FAIL  {damage}", "red")
+    if not verify_runs(results, files, terminal(), sample, replay) or damaged:
         raise typer.Exit(1)

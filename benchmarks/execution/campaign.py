@@ -11,15 +11,17 @@ from rich.console import Console
 from benchmarks.console import say
 from benchmarks.execution.cluster import connect
 from benchmarks.execution.devices import DeviceKind, find_devices
-from benchmarks.execution.local import Local
+from benchmarks.execution.folder import has_ended, matched, run_folder, set_aside_damaged, stored_record
+from benchmarks.execution.local import Local, checkpoint_seconds
 from benchmarks.execution.progress import duration
-from benchmarks.execution.runner import Venue, fill, has_ended, run_folder, stored_record
+from benchmarks.execution.runner import Venue, fill
+from benchmarks.execution.supervisor import patience
 from benchmarks.planning.job import Job, label
 from benchmarks.planning.plan import Block, list_jobs, read_shard
 from references.inputs import InputError
 from reports.render.report import write_report
 from reports.render.terminal import print_leaderboard
-from reports.store.merging import Result
+from reports.store.merging import Result, merge
 from reports.store.record import LOG, RECORD
 from reports.store.results import load_results
 
@@ -40,8 +42,8 @@ class Campaign:
             jobs = self._share(list_jobs(self.blocks, venue.hardware))
             at_once = min(venue.capacity(), self.jobs or math.inf)
         missing = []
-        for job in jobs:
-            is_done = has_ended(stored_record(self.out, job))
+        for job in matched(self.out, jobs, trace_all=False):
+            is_done = has_ended(stored_record(run_folder(self.out, job.run)))
             missing += [] if is_done else [job.run.budget]
             say(self.console, f"{'done  ' if is_done else 'to run'}  {label(job.run)}")
         seconds, steps = sum(budget.seconds or 0 for budget in missing), sum(budget.steps or 0 for budget in missing)
@@ -55,30 +57,42 @@ class Campaign:
         until = time.monotonic() + (self.stop_after or math.inf)
         with self._venue() as venue:
             everything = list_jobs(self.blocks, venue.hardware)
-            jobs = self._share(everything)
             try:
+                set_aside_damaged(self.out, self._share(everything))
+                jobs = matched(self.out, self._share(everything), trace_all=True)
                 fill(self.out, jobs, venue, self.console, self.jobs, until)
             except (KeyboardInterrupt, SystemExit):
                 say(self.console, "Stopped. The same command carries on from here.")
                 raise
-        records = {run_folder(self.out, job): stored_record(self.out, job) for job in jobs}
-        results = [Result(record, folder) for folder, record in records.items() if record]
+        folders = [run_folder(self.out, job.run) for job in jobs]
+        results = [Result(record, folder) for folder in folders if (record := stored_record(folder))]
         if len(results) < len(jobs):
             say(self.console, f"{len(jobs) - len(results)} runs are unfinished. The same command carries on from here.")
             return results
-        if results:
+        ranked = [result for result in results if result.record.status != "disturbed"]
+        if ranked:
             self.console.print()
-            print_leaderboard(results, self.console)
-        for result in results:
+            print_leaderboard(merge(results), self.console)
+        if len(ranked) < len(results):
+            say(self.console, "Disturbed runs are not ranked. On a quiet device, the same command makes them again.")
+        for result in ranked:
             if not has_ended(result.record):
                 say(self.console, f"Log of {label(result.record)}: {result.folder / LOG}")
         # Of a suite's shards, the last to finish reports.
-        if report and all((run_folder(self.out, job) / RECORD).exists() for job in everything):
+        if report and (ranked or not jobs) and (self.shard is None or self._holds(everything)):
             write_report(load_results([self.out]), self.out / "report")
             say(self.console, f"Report: {self.out / 'report' / 'index.html'}")
         return results
 
+    def _holds(self, jobs: list[Job]) -> bool:
+        if len(list(self.out.glob(f"runs/*/{RECORD}"))) < len(jobs):
+            return False
+        return all(
+            (run_folder(self.out, job.run) / RECORD).exists() for job in matched(self.out, jobs, trace_all=False)
+        )
+
     def _venue(self) -> AbstractContextManager[Venue]:
+        patience(), checkpoint_seconds()
         nearest = next(path for path in (self.out, *self.out.absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise InputError(f"--out {self.out}: {nearest} is a file, not a folder")

@@ -18,9 +18,10 @@ from benchmarks.execution.provenance import library_versions
 from benchmarks.execution.supervisor import Event
 from benchmarks.planning import sources
 from benchmarks.planning.job import Job, label
+from benchmarks.planning.own_source import OwnSource
 from references.files import StorageError, replacing
 from references.inputs import InputError
-from reports.store.record import LOG, RECORD, SOLUTION, STATE, Hardware
+from reports.store.record import LOG, RECORD, SOLUTION, SOURCE, STATE, Hardware
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -104,12 +105,11 @@ class Cluster:
     def execute(self, job: Job, folder: Path, stop: threading.Event, on_event: Callable[[Event], None]) -> None:
         from distributed import KilledWorker
 
-        own = {name: path.read_bytes() for name, path in sources.own_files(job.method_path).items()}
         for _ in range(ATTEMPTS):
             on_event({"doing": "starting"})
             future = self.client.submit(
                 run_on_worker,
-                *(job.model_dump_json(), own, self.kind, versions()),
+                *(job.model_dump_json(), job.source, self.kind, versions()),
                 key=f"{job.run.id}-{uuid.uuid4().hex}",
                 # Loosely, so that a worker that replaces a lost one can take the run over.
                 workers=list(self.workers) if self.refused else None,
@@ -147,7 +147,9 @@ def describe_worker(kind: DeviceKind) -> dict[str, Any]:
     }
 
 
-def run_on_worker(job_json: str, own: dict[str, bytes], kind: DeviceKind, expected: dict[str, str]) -> dict[str, bytes]:
+def run_on_worker(
+    job_json: str, source: OwnSource | None, kind: DeviceKind, expected: dict[str, str]
+) -> dict[str, bytes]:
     from distributed import get_worker
 
     job, venue, stop, worker = (
@@ -167,13 +169,13 @@ def run_on_worker(job_json: str, own: dict[str, bytes], kind: DeviceKind, expect
             stop.set()
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder, method_path = Path(scratch, "run"), Path(scratch, "source", job.method_path.name).resolve()
-        if job.run.method.file is None:
-            method_path = sources.ROOT / "methods" / job.method_path.name
-            if not method_path.exists() or sources.source_hash(method_path) != job.run.method.source_hash:
+        folder, copy = Path(scratch, "run"), Path(scratch, SOURCE).resolve()
+        if source:
+            source.write(copy)
+            job = job.model_copy(update={"method_path": copy / source.manifest.entry, "from_copy": copy})
+        else:
+            job = job.model_copy(update={"method_path": sources.ROOT / "methods" / job.method_path.name})
+            if not job.method_path.exists() or sources.source_hash(job.method_path) != job.run.method.source_hash:
                 raise InputError(f"worker {worker.address} is refused: it has other source for {job.run.method.name}")
-        for name, content in own.items():
-            with replacing(method_path.parent / name) as file:
-                file.write(content)
-        venue.execute(Job(run=job.run, method_path=method_path), folder, stop, stop_if_unwanted)
+        venue.execute(job, folder, stop, stop_if_unwanted)
         return {name: (folder / name).read_bytes() for name in RETURNED if (folder / name).exists()}

@@ -5,7 +5,6 @@ import logging
 import os
 import platform
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -17,9 +16,9 @@ from pathlib import Path
 from typing import Literal
 
 import psutil
-from filelock import FileLock, Timeout
 
-from references.files import cache_folder
+from benchmarks.execution.nvidia import list_gpus
+from references.files import cache_folder, locked
 from references.inputs import InputError
 from reports.store.record import Hardware
 
@@ -37,7 +36,7 @@ class Device:
     name: str
     core: int | None = None
     gpu: str | None = None
-    """Its entry in CUDA_VISIBLE_DEVICES."""
+    """Its UUID. CUDA and the driver may number the same GPUs differently."""
 
 
 def find_devices(kind: DeviceKind) -> list[Device]:
@@ -74,10 +73,7 @@ def borrow(devices: Sequence[Device], stop: threading.Event) -> Iterator[Device]
     """Waits for a device that none of this user's commands is timing a run on."""
     while not stop.is_set():
         for device in devices:
-            lock = FileLock(cache_folder("devices") / f"{socket.gethostname()}-{device.name}.lock")
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
+            if not (lock := locked(cache_folder("devices") / f"{socket.gethostname()}-{device.name}.lock", wait=False)):
                 continue
             try:
                 yield device
@@ -123,24 +119,20 @@ def _cores() -> list[Device]:
 
 
 def _gpus() -> list[Device]:
-    if not shutil.which("nvidia-smi"):
+    wanted = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if wanted is not None and wanted.strip() in ("", "-1"):
         return []
-    listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False).stdout
-    by_index = {}
-    for index, model, uuid, rest in re.findall(r"(?m)^GPU (\d+): (.+) \(UUID: (\S+)\)((?:\n +MIG .*)*)", listing):
-        slices = re.findall(r"(MIG \S+) .*\(UUID: (\S+)\)", rest) or [("1 GPU", uuid)]
-        by_index[index] = [
-            Device(Hardware(kind="gpu", model=model, slice=share), name.replace("/", "-"), gpu=name)
-            for share, name in slices
-        ]
-    gpus = [gpu for slices in by_index.values() for gpu in slices]
-    if "CUDA_VISIBLE_DEVICES" not in os.environ:
-        return gpus
-    visible = []
-    for entry in filter(None, map(str.strip, os.environ["CUDA_VISIBLE_DEVICES"].split(","))):
-        matches = by_index.get(entry) or [gpu for gpu in gpus if str(gpu.gpu).startswith(entry)]
-        visible += [Device(gpu.hardware, gpu.name, gpu=entry) for gpu in matches[:1]]
-    return visible
+    gpus = list_gpus()
+    if wanted is not None:
+        entries = list(filter(None, map(str.strip, wanted.split(","))))
+        if any(map(str.isdigit, entries)) and len({gpu.model for gpu in gpus}) > 1:
+            logging.getLogger(__name__).warning("CUDA_VISIBLE_DEVICES is read as nvidia-smi numbers the GPUs")
+        named = ([gpu for gpu in gpus if gpu.number == entry or gpu.uuid.startswith(entry)] for entry in entries)
+        gpus = list(dict.fromkeys(matches[0] for matches in named if matches))
+    return [
+        Device(Hardware(kind="gpu", model=gpu.model, slice=gpu.share), gpu.uuid.replace("/", "-"), gpu=gpu.uuid)
+        for gpu in gpus
+    ]
 
 
 def _system_file(path: str) -> str:

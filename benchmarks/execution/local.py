@@ -7,16 +7,14 @@ from pathlib import Path
 
 from benchmarks.execution.devices import Device, borrow, runs_at_once
 from benchmarks.execution.provenance import provenance
-from benchmarks.execution.supervisor import Event, Failure, seconds_setting, supervise
-from benchmarks.planning.job import Job
+from benchmarks.execution.supervisor import KILLS_TOLERATED, Event, Failure, seconds_setting, supervise
+from benchmarks.planning.job import Fault, Job
 from benchmarks.refereeing.ledger import CHECKPOINT, Ledger
 from benchmarks.refereeing.scoring import yardsticks
-from references.files import StorageError
+from references.files import StorageError, replacing
 from references.solver.solution import load_reference
-from reports.store.record import LOG, RECORD, Hardware, Record, write_record
-
-KILLS_TOLERATED = 2
-"""How often a killed worker is started again, since its last checkpoint."""
+from reports.store.privacy import plain_start
+from reports.store.record import LOG, RECORD, Hardware, Record, Run, write_record
 
 
 @dataclass(frozen=True)
@@ -32,15 +30,26 @@ class Local:
 
     def execute(self, job: Job, folder: Path, stop: threading.Event, on_event: Callable[[Event], None]) -> None:
         """Leaves the run's record in `folder`, or raises and leaves what is needed to resume."""
-        reference = load_reference(job.run.case)
         on_event({"doing": "waiting for a free device"})
         with borrow(self.devices, stop) as device:
             ledger = _train(job, folder, device, stop, on_event)
-        facts = ledger.model_dump(exclude={"run_id", "step_seconds", "matmul_precision"})
-        made = provenance(reference.fingerprint, ledger.matmul_precision)
-        write_record(folder, Record(**dict(job.run), **facts, yardsticks=yardsticks(reference), provenance=made))
-        if ledger.status in ("ok", "diverged"):
+        _write_record(job.run, ledger, folder)
+        if ledger.status in ("ok", "diverged", "disturbed"):
             (folder / CHECKPOINT).unlink(missing_ok=True)
+
+
+def record_fault(run: Run, fault: Fault, folder: Path) -> None:
+    with replacing(folder / LOG) as log:
+        log.write(fault.log)
+    _write_record(run, Ledger(run_id=run.id, status=fault.status, stop_reason=fault.cause), folder)
+
+
+def _write_record(run: Run, ledger: Ledger, folder: Path) -> None:
+    reference = load_reference(run.case)
+    facts = ledger.model_dump(exclude={"run_id", "step_seconds", "matmul_precision"})
+    facts["stop_reason"] = plain_start(ledger.stop_reason)
+    made = provenance(run.hardware, reference.fingerprint, ledger.matmul_precision)
+    write_record(folder, Record(**dict(run), **facts, yardsticks=yardsticks(reference), provenance=made))
 
 
 def checkpoint_seconds() -> float:
@@ -72,5 +81,4 @@ def _train(job: Job, folder: Path, device: Device, stop: threading.Event, on_eve
                 return Ledger(**outcome)
             kills += 1
             if outcome.kind != "killed" or kills > KILLS_TOLERATED:
-                status = "timeout" if outcome.kind == "timeout" else "crashed"
-                return so_far.model_copy(update={"status": status, "stop_reason": outcome.cause})
+                return so_far.model_copy(update={"status": outcome.status, "stop_reason": outcome.cause})

@@ -2,14 +2,17 @@
 
 import functools
 import json
+import os
 import platform
 import shutil
 import subprocess
 from datetime import UTC, datetime
 from importlib import metadata
 
+from benchmarks.execution.devices import cpu_model
+from benchmarks.execution.nvidia import gpu_driver
 from benchmarks.planning.sources import PACKAGES, ROOT
-from reports.store.record import Provenance
+from reports.store.record import GpuHost, Hardware, Provenance
 
 LIBRARIES = ("jax", "jaxlib", "flax", "optax", "numpy", "scipy")
 
@@ -23,13 +26,15 @@ def checkout() -> tuple[str | None, bool]:
     """The commit, and whether the code differs from it. A wheel has none, unless it was built from a git URL."""
     if (ROOT / ".git").exists() and shutil.which("git"):
         return _git("rev-parse", "HEAD") or None, bool(_git("status", "--porcelain", *PACKAGES, ":!reports/published"))
+    if commit := os.environ.get("SPINODAL_COMMIT"):  # For a copy of a clean checkout, made without its history.
+        return commit, False
     for installed in metadata.distributions(name="spinodal"):
         origin = json.loads(installed.read_text("direct_url.json") or "{}")
         return origin.get("vcs_info", {}).get("commit_id"), False
     return None, False
 
 
-def provenance(reference_hash: str, matmul_precision: str) -> Provenance:
+def provenance(hardware: Hardware, reference_hash: str, matmul_precision: str) -> Provenance:
     commit, dirty = checkout()
     return Provenance(
         commit=commit,
@@ -38,6 +43,7 @@ def provenance(reference_hash: str, matmul_precision: str) -> Provenance:
         versions=library_versions(),
         matmul_precision=matmul_precision,
         platform=f"{platform.system()} {platform.machine()}",
+        gpu_host=GpuHost(driver=gpu_driver(), cpu=cpu_model()) if hardware.kind == "gpu" else None,
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
     )
 

@@ -1,7 +1,6 @@
 """Filling a result folder: each missing run once, however many commands share the folder."""
 
 import functools
-import logging
 import math
 import threading
 import time
@@ -11,16 +10,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Protocol
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock
 from rich.console import Console
 
 from benchmarks.console import say
-from benchmarks.execution.preflight import preflight
+from benchmarks.execution.folder import claim, has_ended, run_folder, stored_record
+from benchmarks.execution.local import record_fault
 from benchmarks.execution.progress import Progress
 from benchmarks.execution.supervisor import Event
 from benchmarks.planning.job import Job
-from references.files import StorageError
-from reports.store.record import RECORD, Hardware, NewerFormatError, Record, read_record
+from references.solver.solution import load_reference
+from reports.store.record import SOURCE, Hardware, read_record
 
 POLL_SECONDS = 0.25
 MAX_AT_ONCE = 512
@@ -37,35 +37,11 @@ class Venue(Protocol):
     def execute(self, job: Job, folder: Path, stop: threading.Event, on_event: Callable[[Event], None]) -> None: ...
 
 
-def run_folder(out: Path, job: Job) -> Path:
-    return out / "runs" / job.run.id
-
-
-def stored_record(out: Path, job: Job) -> Record | None:
-    """None if there is none to trust."""
-    folder = run_folder(out, job)
-    try:
-        record = read_record(folder) if (folder / RECORD).exists() else None
-        if record and record.id != job.run.id:
-            raise StorageError(f"{folder / RECORD} belongs to another run")
-    except NewerFormatError:
-        raise
-    except StorageError as error:
-        _warn_once(f"{error}; making that run again")
-        return None
-    return record
-
-
-def has_ended(record: Record | None) -> bool:
-    """A diverged run is a result. One that crashed or hung is tried again by the next command."""
-    return record is not None and record.status in ("ok", "diverged")
-
-
 def fill(
     out: Path, jobs: Sequence[Job], venue: Venue, console: Console, most: int | None = None, until: float = math.inf
 ) -> None:
     """Returns once every job has a record, or at the monotonic time `until`."""
-    before = {job.run.id: stored_record(out, job) for job in jobs}
+    before = {job.run.id: stored_record(run_folder(out, job.run)) for job in jobs}
     waiting = deque(job for job in jobs if not has_ended(before[job.run.id]))
     if not waiting:
         say(console, f"All {len(jobs)} runs are already in {out}.")
@@ -75,7 +51,8 @@ def fill(
         return min(venue.capacity(), most or MAX_AT_ONCE, MAX_AT_ONCE)
 
     reused = f" ({len(jobs) - len(waiting)} more are already done)" if len(waiting) < len(jobs) else ""
-    preflight(waiting)
+    for case in {job.run.case for job in waiting}:
+        load_reference(case)
     say(console, f"{len(waiting)} to run{reused}, {min(capacity(), len(waiting))} at a time on {venue.hardware}.")
     stop = threading.Event()
     running: dict[Future, tuple[Job, BaseFileLock]] = {}
@@ -88,21 +65,21 @@ def fill(
                         if len(running) >= room:
                             break
                         job = waiting.popleft()
-                        if not (lock := _claim(out, job)):
+                        if not (lock := claim(run_folder(out, job.run))):
                             waiting.append(job)
-                        elif (record := stored_record(out, job)) and record != before[job.run.id]:
+                        elif (record := stored_record(run_folder(out, job.run))) and record != before[job.run.id]:
                             lock.release()  # Another command has made it meanwhile.
                             progress.finish(job, record)
                         else:
                             hear = functools.partial(progress.hear, job)
-                            running[threads.submit(venue.execute, job, run_folder(out, job), stop, hear)] = job, lock
+                            running[threads.submit(_make, job, run_folder(out, job.run), venue, stop, hear)] = job, lock
                     if waiting and not running:
                         time.sleep(POLL_SECONDS)
                     for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                         future.result()
                         job, lock = running.pop(future)
                         lock.release()
-                        progress.finish(job, read_record(run_folder(out, job)))
+                        progress.finish(job, read_record(run_folder(out, job.run)))
                     progress.draw()
             finally:
                 stop.set()
@@ -111,18 +88,9 @@ def fill(
             lock.release()
 
 
-def _claim(out: Path, job: Job) -> BaseFileLock | None:
-    """The system releases the lock when its holder dies, so none is ever stale."""
-    lock = FileLock(out / ".locks" / job.run.id)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-    except OSError as error:
-        raise StorageError(f"cannot write {lock.lock_file}: {error.strerror}") from None
-    return lock
-
-
-@functools.cache
-def _warn_once(message: str) -> None:
-    logging.getLogger(__name__).warning("%s", message)
+def _make(job: Job, folder: Path, venue: Venue, stop: threading.Event, on_event: Callable[[Event], None]) -> None:
+    if job.fault:
+        return record_fault(job.run, job.fault, folder)
+    if job.source:
+        job.source.write(folder / SOURCE)
+    venue.execute(job, folder, stop, on_event)

@@ -22,10 +22,13 @@ from benchmarks.execution.devices import Device, StoppedError, cpu_model
 from benchmarks.planning.sources import ROOT
 from references.files import StorageError, cache_folder
 from references.inputs import InputError
+from reports.store.record import Status
 
 SECONDS_TO_CHECKPOINT = 5
 POLL_SECONDS = 0.25
 SPARE_MEMORY = 0.05
+KILLS_TOLERATED = 2
+"""How often a killed worker is started again, since the last work that it saved."""
 
 Event = dict[str, Any]
 
@@ -35,6 +38,10 @@ class Failure:
     kind: Literal["crashed", "timeout", "killed"]
     """A killed worker was stopped from outside, so it may do better another time."""
     cause: str
+
+    @property
+    def status(self) -> Status:
+        return "timeout" if self.kind == "timeout" else "crashed"
 
 
 def seconds_setting(variable: str, default: float) -> float:
@@ -72,9 +79,9 @@ def supervise(
     assert worker.stdin
     try:
         threading.Thread(target=_read_events, args=(worker, events), daemon=True).start()
+        task = {"function": function, "arguments": arguments, "core": device.core, "parent": os.getpid()}
         with contextlib.suppress(BrokenPipeError):
-            worker.stdin.write(json.dumps({"function": function, "arguments": arguments, "core": device.core}).encode())
-            worker.stdin.write(b"\n")
+            worker.stdin.write(json.dumps(task).encode() + b"\n")
         doing, allowed, silent = "starting", silence, 0.0
         while not (stop and stop.is_set()):
             try:
@@ -127,15 +134,18 @@ def _environment(device: Device) -> dict[str, str]:
         **{name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"},
         "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])),
         "PYTHONUNBUFFERED": "1",
+        # A set of words then has one order, and so a method one program.
+        "PYTHONHASHSEED": "0",
         # XLA allocates its scratch memory anew for each span, which costs few page faults when the pages are huge.
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
         "SPINODAL_SPAWNED": str(time.time()),
         "JAX_PLATFORMS": "cpu" if device.gpu is None else "cuda,cpu",
         "CUDA_VISIBLE_DEVICES": device.gpu or "",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
         "JAX_COMPILATION_CACHE_DIR": str(compiled),
         "JAX_COMPILATION_CACHE_MAX_SIZE": str(2**30),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-        # Not XLA's 512-bit vectors, which are a little faster but give a wrong arctan in JAX 0.10.
+        # A GPU would otherwise multiply float32 matrices with 10 bits of mantissa.
         "JAX_DEFAULT_MATMUL_PRECISION": "highest",
     }
 

@@ -1,4 +1,4 @@
-"""What a worker process does: validate runs, train one, or replay one."""
+"""What a worker process does: trace runs, train one, or replay one."""
 
 import os
 import signal
@@ -11,10 +11,12 @@ import jax
 import numpy as np
 
 from benchmarks.execution.devices import StoppedError, peak_resident_bytes
+from benchmarks.execution.meters import meter_for, probe_seconds
 from benchmarks.execution.worker import Send
 from benchmarks.planning.job import Job, label
-from benchmarks.planning.loading import prepare
-from benchmarks.refereeing.compiled import Compiled, Leaves, Lowered
+from benchmarks.planning.loading import Prepared, changed_since_planning, prepare
+from benchmarks.refereeing.compiled import Compiled, Leaves, Traced
+from benchmarks.refereeing.fingerprint import calls_back, fingerprint
 from benchmarks.refereeing.ledger import CHECKPOINT, Ledger, read_checkpoint, write_checkpoint
 from benchmarks.refereeing.referee import Referee
 from benchmarks.refereeing.scoring import score
@@ -25,42 +27,49 @@ from references.solver.measures import relative_l2
 from references.solver.solution import POSITIONS, load_reference, scoring_grid
 from reports.store.record import SOLUTION, STATE
 
-ROUGH_TIMES = slice(None, None, 25)
 GRACE_SECONDS = 10
 
 
-def validate(send: Send, jobs: list[str]) -> None:
-    for index, job in enumerate(map(Job.model_validate_json, jobs)):
-        send(doing="validating", index=index)
-        method = prepare(job)
+def trace(send: Send, jobs: list[str]) -> None:
+    """Validates each job, and sends its fingerprint and the user's files that it used."""
+    for job in map(Job.model_validate_json, jobs):
+        send(doing="validating")
+        prepared, problem = prepare(job), job.run.case_definition.problem
         try:
-            method.validate(job.run.case_definition.problem)
+            prepared.method.validate(problem)
         except ValueError as error:
             raise InputError(f"{job.method_path}: cannot run {label(job.run)}: {error}") from None
+        send(doing="tracing")
+        traced = Traced(prepared.method, problem, POSITIONS)
+        root, manifest = prepared.watch.found()
+        send(fingerprint=_fingerprint(job, prepared, traced), root=str(root), manifest=manifest.model_dump())
 
 
 def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[str, Any]:
     """Trains, from the folder's checkpoint if there is one; saves the solution and the state; returns the ledger."""
     parsed = Job.model_validate_json(job)
     run, checkpoint, problem = parsed.run, Path(folder) / CHECKPOINT, parsed.run.case_definition.problem
-    method, reference = prepare(parsed), load_reference(run.case)
+    prepared = prepare(parsed)
     on_gpu = jax.default_backend() != "cpu"
     if on_gpu != (run.hardware.kind == "gpu"):
         raise InputError(f"JAX is running on {jax.default_backend()}, not on {run.hardware}")
     started = time.time()
     send(doing="compiling")
-    compiled = Compiled(Lowered(method, problem, POSITIONS))
+    traced = Traced(prepared.method, problem, POSITIONS)
+    if _is_edited(parsed, prepared) and _fingerprint(parsed, prepared, traced) != run.fingerprint:
+        raise changed_since_planning(parsed)
+    compiled, reference = Compiled(traced), load_reference(run.case)
     if on_gpu:  # CUDA loads a kernel at its first call.
         compiled.advance(compiled.init(run.seed), Stretch(1, 0, 1e-6))
     ledger, leaves = _resume(send, checkpoint, run.id, compiled)
+    ledger.probe_seconds = ledger.probe_seconds or probe_seconds()
     ledger.clocks["start"] += max(0, started - float(os.environ["SPINODAL_SPAWNED"]))
     ledger.clocks["compile"] += max(0, time.time() - started)
-    ledger.parameters, ledger.matmul_precision = compiled.lowered.parameters, jax.default_matmul_precision.value
+    ledger.parameters, ledger.matmul_precision = compiled.traced.parameters, jax.default_matmul_precision.value
 
-    def rough_error(leaves: Leaves) -> float:
+    def error(leaves: Leaves) -> float:
         with np.errstate(all="ignore"):
-            u = compiled.predict(leaves, reference.t[ROUGH_TIMES], reference.x)
-            return float(relative_l2(u, reference.u[ROUGH_TIMES]))
+            return float(relative_l2(compiled.predict(leaves, reference.t, reference.x), reference.u))
 
     def announce(steps: int) -> None:
         seconds, spent = run.budget.seconds, ledger.clocks["train"]
@@ -69,7 +78,8 @@ def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[
         so_far = ledger.model_dump(include={"run_id", "steps", "clocks", "parameters", "matmul_precision"})
         send(doing="training", expect=steps * ledger.step_seconds, most=most, progress=progress, ledger=so_far)
 
-    referee, must_stop = Referee(compiled, run.budget, ledger, rough_error), threading.Event()
+    meter = meter_for(run.hardware, may_sleep=calls_back(str(traced.advance.lower().as_text())))
+    referee, must_stop = Referee(compiled, run.budget, ledger, error, meter=meter), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: must_stop.set())
     if leaves is None:
         announce(0)
@@ -94,6 +104,8 @@ def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[
             ledger.scores = score(problem, u, reference)
         if ledger.scores is None:
             ledger.status, ledger.stop_reason = "diverged", "the prediction is not finite"
+        elif ledger.history:
+            ledger.history[-1] = ledger.history[-1].model_copy(update={"rel_l2": ledger.scores.rel_l2})
         with referee.timing("save"):
             write_arrays(Path(folder) / SOLUTION, {"t": reference.t, "x": reference.x, "u": u})
     with referee.timing("save"):
@@ -106,7 +118,7 @@ def replay(send: Send, job: str, spans: list[tuple[int, float, float]], solution
     """Trains through the logged spans with no clock, and saves u."""
     parsed = Job.model_validate_json(job)
     problem, step_seconds = parsed.run.case_definition.problem, 0.0
-    compiled = Compiled(Lowered(prepare(parsed), problem, POSITIONS))
+    compiled = Compiled(Traced(prepare(parsed).method, problem, POSITIONS))
     leaves = compiled.init(parsed.run.seed)
     for span in map(Stretch._make, spans):
         send(doing="replaying", expect=span.steps * step_seconds)
@@ -114,6 +126,16 @@ def replay(send: Send, job: str, spans: list[tuple[int, float, float]], solution
         leaves, _ = compiled.advance(leaves, span)
         step_seconds = (time.perf_counter() - started) / span.steps
     write_arrays(Path(solution), {"u": compiled.predict(leaves, *scoring_grid(problem))})
+
+
+def _is_edited(job: Job, prepared: Prepared) -> bool:
+    used = set(prepared.watch.found()[1].checksums.values())
+    return prepared.file.source_hash != job.run.method.source_hash or not (used <= job.checksums or not job.checksums)
+
+
+def _fingerprint(job: Job, prepared: Prepared, traced: Traced) -> str:
+    root, manifest = prepared.watch.found()
+    return fingerprint(traced, job.run.hardware.kind, prepared.file.source_hash + manifest.substance(root))
 
 
 def _resume(send: Send, checkpoint: Path, run_id: str, compiled: Compiled) -> tuple[Ledger, Leaves | None]:

@@ -1,5 +1,6 @@
 """A fresh process for one task. It reads the task from its input, and writes events to its output as JSON lines."""
 
+import contextlib
 import ctypes
 import importlib
 import json
@@ -7,9 +8,12 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
+
+import psutil
 
 Send = Callable[..., None]
 PR_SET_PDEATHSIG = 1
@@ -20,10 +24,10 @@ def main() -> None:
     if not line:
         return
     task = json.loads(line)
-    _die_with_parent()
     # Before NumPy or JAX is imported: they size their thread pools by it.
     if task["core"] is not None:
         os.sched_setaffinity(0, {task["core"]})
+    _die_with(task["parent"])
     events = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # What a method prints goes to the log.
 
@@ -45,12 +49,15 @@ def main() -> None:
             os._exit(0)  # Without waiting for any thread that a method left behind.
 
 
-def _die_with_parent() -> None:
-    def wait_for_end_of_input() -> None:
-        os.read(0, 1)
+def _die_with(parent: int) -> None:
+    def watch() -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
-    threading.Thread(target=wait_for_end_of_input, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
     if sys.platform == "linux":  # This holds even when a hung method never lets that thread run.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 

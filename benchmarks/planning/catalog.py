@@ -6,12 +6,16 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from benchmarks.planning import sources
+from benchmarks.planning.own_imports import OwnImports
+from benchmarks.planning.own_source import Manifest
+from benchmarks.planning.releases import Release, read_releases
 from references.inputs import InputError, unknown
 
 if TYPE_CHECKING:
@@ -25,6 +29,14 @@ class MethodFile:
     kind: "type[Method]"
     description: str
     source_hash: str
+    release: Release | None = field(compare=False)
+    """Of the built-in method with this name. The code may have been edited since."""
+    imports: AbstractContextManager = field(compare=False)
+    """Whatever runs the method's code does so within this."""
+
+    @property
+    def is_released(self) -> bool:
+        return self.release is not None and self.release.source_hash == self.source_hash
 
 
 def method_name(path: Path) -> str:
@@ -45,17 +57,25 @@ def find_method(name: str, folder: Path = Path()) -> Path:
         if method_name(path) in built_in and not sources.is_built_in(path):
             raise InputError(f"{path}: {method_name(path)!r} is the name of a built-in method, so rename the file")
         return path
-    if name.replace("_", "-") not in built_in:
-        beside = [path.name for path in folder.glob("*.py") if method_name(path) == name.replace("_", "-")]
+    if (plain := name.replace("_", "-").lower()) not in built_in:
+        beside = [path.name for path in folder.glob("*.py") if method_name(path).lower() == plain]
         raise InputError(unknown("method", name, [*built_in, *beside]) + ", or a FILE.py")
-    return built_in[name.replace("_", "-")]
+    return built_in[plain]
 
 
-def load_method(path: Path) -> MethodFile:
+def load_copy(copy: Path) -> MethodFile:
+    """The method in a copy of its source, such as a run keeps."""
+    manifest = Manifest.read(copy := copy.resolve())
+    return load_method(copy / manifest.entry, manifest.imports(copy))
+
+
+def load_method(path: Path, own: OwnImports | None = None) -> MethodFile:
     from methods.parts.interface import Method  # Only now is JAX needed.
 
+    imports = nullcontext() if sources.is_built_in(path) else own or OwnImports(path.parent)
     try:
-        module, source_hash = _import(path), sources.source_hash(path)
+        with imports:
+            module, source_hash = _import(path), sources.source_hash(path)
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
@@ -72,16 +92,14 @@ def load_method(path: Path) -> MethodFile:
     if inspect.isabstract(kind):
         raise InputError(f"{path}: {kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}")
     _refuse_ignored_settings(path, kind)
-    return MethodFile(method_name(path), path, kind, inspect.cleandoc(module.__doc__ or ""), source_hash)
+    name, description = method_name(path), inspect.cleandoc(module.__doc__ or "")
+    release = read_releases().get(name) if sources.is_built_in(path) else None
+    return MethodFile(name, path, kind, description, source_hash, release, imports)
 
 
 def _import(path: Path) -> ModuleType:
     if sources.is_built_in(path):
         return importlib.import_module(f"methods.{path.stem}")
-    # Last on the path, so that the file finds its neighbours and none of them hides a package.
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    # Compiled from its text: cached bytecode misses an edit of the same length made within the same second.
     module = sys.modules[f"spinodal_method_{path.stem}"] = ModuleType(f"spinodal_method_{path.stem}")
     module.__file__ = str(path)
     exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
@@ -94,6 +112,6 @@ def _refuse_ignored_settings(path: Path, kind: "type[Method]") -> None:
         raise InputError(
             f"{path}: put @dataclass(frozen=True) above class {kind.__name__}, or its settings are ignored"
         )
-    for field in dataclasses.fields(kind):
-        if field.name in vars(kind) and field.name not in inspect.get_annotations(kind):
-            raise InputError(f"{path}: give setting {field.name!r} its type, as in `width: int = 32`, or it is ignored")
+    for name in (setting.name for setting in dataclasses.fields(kind)):
+        if name in vars(kind) and name not in inspect.get_annotations(kind):
+            raise InputError(f"{path}: give setting {name!r} its type, as in `width: int = 32`, or it is ignored")

@@ -5,22 +5,42 @@ import json
 import re
 from pathlib import Path
 
+from pydantic import Field
+
+from benchmarks.planning.own_source import OwnSource
 from references.cases import Case
 from reports.store.naming import setting_text
-from reports.store.record import Budget, Entrant, Hardware, Part, Run
+from reports.store.record import Budget, Entrant, Hardware, Part, Run, Settings, Status
+
+
+class Fault(Part):
+    """Why a run could not even be traced."""
+
+    status: Status
+    cause: str
+    log: bytes
 
 
 class Job(Part):
     run: Run
     method_path: Path
+    assigned: Settings = Field(default_factory=dict)
+    """The settings that were given, with the paths that the run's description leaves out."""
+    checksums: frozenset[str] = frozenset()
+    """Of the user's own files, as they were when the run was traced."""
+    source: OwnSource | None = Field(default=None, exclude=True)
+    from_copy: Path | None = None
+    """A copy of that source, to load in place of the original."""
+    fault: Fault | None = Field(default=None, exclude=True)
 
 
-def describe_run(method: Entrant, case: Case, seed: int, budget: Budget, hardware: Hardware) -> Run:
-    identity = [
-        *(method.name, method.source_hash, method.settings),
-        *(case.name, case.definition.model_dump(), seed, budget.model_dump(), hardware.model_dump()),
-    ]
-    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]
+def describe_run(
+    method: Entrant, case: Case, seed: int, budget: Budget, hardware: Hardware, fingerprint: str | None = None
+) -> Run:
+    """A run that has not been traced goes by its source and settings."""
+    code = [fingerprint, method.changed, method.optimizer] if fingerprint else [method.source_hash, method.settings]
+    request = [case.name, case.definition.model_dump(), seed, budget.model_dump(), hardware.model_dump()]
+    digest = hashlib.sha256(json.dumps([method.name, *code, *request], sort_keys=True).encode()).hexdigest()[:12]
     readable = (method.name, case.name, str(budget).replace(" ", ""), f"seed{seed}")
     words = [re.sub(r"[^A-Za-z0-9.]+", "-", word).strip(".-")[:40] or "x" for word in readable]
     return Run(
@@ -31,7 +51,13 @@ def describe_run(method: Entrant, case: Case, seed: int, budget: Budget, hardwar
         seed=seed,
         budget=budget,
         hardware=hardware,
+        fingerprint=fingerprint,
     )
+
+
+def readable_part(run_id: str) -> str:
+    """What the ids of one request share, whatever the code."""
+    return run_id.rpartition("_")[0]
 
 
 def label(run: Run) -> str:

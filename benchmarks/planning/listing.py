@@ -59,7 +59,8 @@ def _meanings(file: MethodFile) -> dict[str, str]:
         if hasattr(note, "documentation")
     }
     for kind in reversed(file.kind.__mro__[:-1]):
-        tree = ast.parse(source_text(Path(inspect.getfile(sys.modules[kind.__module__]))))
+        with file.imports:
+            tree = ast.parse(source_text(Path(inspect.getfile(sys.modules[kind.__module__]))))
         for node in (node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == kind.__name__):
             for pair in itertools.pairwise(node.body):
                 match pair:

@@ -17,6 +17,7 @@ from benchmarks.planning.settings import Assignment, entrant, settings_of, sweep
 from benchmarks.planning.suite import Group, find_suite, read_suite
 from references.cases import Case, load_case
 from references.inputs import InputError, explain
+from reports.store.merging import grouped
 from reports.store.record import Budget, Hardware
 
 MAX_RUNS = 20_000
@@ -42,9 +43,11 @@ class Block:
         for file, sweep in zip(self.methods, sweeps(self.methods, self.assignments), strict=True):
             values: tuple[JsonValue, ...]
             for values in itertools.product(*sweep.values()):
-                method = entrant(file, dict(zip(sweep, values, strict=True)))
+                assigned = dict(zip(sweep, values, strict=True))
+                method = entrant(file, assigned)
                 for case, seed, budget in itertools.product(self.cases, self.seeds, self.budgets):
-                    yield Job(run=describe_run(method, case, seed, budget, hardware), method_path=file.path)
+                    run = describe_run(method, case, seed, budget, hardware)
+                    yield Job(run=run, method_path=file.path, assigned=assigned)
 
 
 class _Lookup:
@@ -125,19 +128,24 @@ def _applicable(block: Block, assignments: Sequence[Assignment]) -> list[Assignm
     return [
         assignment
         for assignment in assignments
-        if any(assignment.method in (None, file.name) and assignment.key in settings_of(file) for file in block.methods)
+        if any(assignment.is_for(file) and assignment.key in settings_of(file) for file in block.methods)
     ]
 
 
 def list_jobs(blocks: Sequence[Block], hardware: Hardware) -> list[Job]:
-    """In an order that depends on neither the request's order nor the hardware: short budgets, then seed by seed."""
+    """In an order that depends on neither the request's order nor the hardware: short budgets, then seed by seed.
 
-    def order(job: Job) -> tuple:
-        run = job.run
-        budget = run.budget.seconds or 0, run.budget.steps or 0
-        return budget, run.seed, run.method.name, json.dumps(run.method.changed), run.case_name
-
-    return sorted({job.run.id: job for block in blocks for job in block.jobs(hardware)}.values(), key=order)
+    On each case the methods take turns, and each seed starts with the next one, so a device's drift favours none.
+    """
+    jobs = {job.run.id: job for block in blocks for job in block.jobs(hardware)}.values()
+    rounds = grouped(
+        jobs, lambda job: (job.run.budget.seconds or 0, job.run.budget.steps or 0, job.run.seed, job.run.case_name)
+    )
+    ordered = []
+    for (_, _, seed, _), alike in sorted(rounds.items()):
+        alike.sort(key=lambda job: (job.run.method.name, json.dumps(job.run.method.changed)))
+        ordered += alike[seed % len(alike) :] + alike[: seed % len(alike)]
+    return ordered
 
 
 def read_shard(typed: str) -> slice:

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, ValidationError
 
 from benchmarks.planning.catalog import MethodFile
+from benchmarks.planning.places import remember
 from benchmarks.planning.sources import is_built_in
-from references.inputs import InputError, explain, unknown
+from references.inputs import InputError, explain, refuse_thousands, unknown
+from reports.store.privacy import hidden_settings, without_places
 from reports.store.record import Entrant, Settings
 
 if TYPE_CHECKING:
@@ -32,12 +34,15 @@ class Assignment:
     origin: str
     """The option or file that it came from, for messages."""
 
+    def is_for(self, file: MethodFile) -> bool:
+        return self.method in (None, file.name.casefold())
+
     @classmethod
     def of(cls, target: str, values: Sequence[Any], origin: str) -> "Assignment":
         method, _, key = target.strip().rpartition(".")
         if not values:
             raise InputError(f"{origin}: key {target!r} has no values")
-        return cls(method.replace("_", "-") or None, key.replace("-", "_"), tuple(values), origin)
+        return cls(method.replace("_", "-").casefold() or None, key.replace("-", "_"), tuple(values), origin)
 
     @classmethod
     def parse(cls, typed: str) -> "Assignment":
@@ -45,6 +50,7 @@ class Assignment:
         values = [value.strip() for value in re.findall(r"(?:\[[^\[\]]*\]|[^,])+", text)]
         if not target.strip() or not values or not all(values) or re.search(r"^\s*,|,\s*(,|$)", text):
             raise InputError(f"--set {typed!r:.80}: write [METHOD.]KEY=VALUE[,VALUE...], as in apm.width=32,64")
+        refuse_thousands("--set", text)
         return cls.of(target, values, "--set")
 
 
@@ -64,8 +70,8 @@ class Setting:
 
     def read(self, given: Any) -> Any:
         """The value in the setting's own type. Raises ValueError with the reason."""
-        errors = []
-        for reading in _readings(given):
+        errors, words = [], [choice for choice in self.choices if str(choice).casefold() == str(given).casefold()]
+        for reading in [*_readings(given), *words]:
             try:
                 return _adapter(self.annotation).validate_json(json.dumps(reading, default=str), strict=True)
             except ValidationError as error:
@@ -100,7 +106,8 @@ def _readings(given: Any) -> list[Any]:
 @functools.cache
 def settings_of(file: MethodFile) -> dict[str, Setting]:
     try:
-        hints = typing.get_type_hints(file.kind, include_extras=True)
+        with file.imports:
+            hints = typing.get_type_hints(file.kind, include_extras=True)
     except NameError as error:
         raise InputError(f"{file.path}: a setting has an unknown type: {error}") from None
     return {field.name: Setting(field.name, hints[field.name]) for field in dataclasses.fields(file.kind) if field.init}
@@ -144,7 +151,7 @@ def sweeps(files: Sequence[MethodFile], assignments: Sequence[Assignment]) -> li
 
 
 def _targets(files: Sequence[MethodFile], assignment: Assignment) -> list[MethodFile]:
-    named = [file for file in files if assignment.method in (None, file.name)]
+    named = [file for file in files if assignment.is_for(file)]
     if not named:
         names = [file.name for file in files]
         raise InputError(f"{assignment.origin}: among the chosen, {unknown('method', str(assignment.method), names)}")
@@ -160,7 +167,8 @@ def build(file: MethodFile, settings: Settings) -> "Method":
     if strangers := sorted(settings.keys() - known.keys()):
         raise InputError(f"{file.path}: {unknown('setting', strangers[0], known)}")
     try:
-        return file.kind(**{key: known[key].read(value) for key, value in settings.items()})
+        with file.imports:
+            return file.kind(**{key: known[key].read(value) for key, value in settings.items()})
     except Exception as error:
         raise InputError(f"{file.path}: {file.name} refuses its settings: {error}") from None
 
@@ -168,14 +176,25 @@ def build(file: MethodFile, settings: Settings) -> "Method":
 def entrant(file: MethodFile, assigned: Settings) -> Entrant:
     defaults = defaults_of(file)
     method = build(file, defaults | assigned)
+    changed = {key: value for key, value in sorted(assigned.items()) if value != defaults[key]}
+    remember(changed)
     return Entrant(
         name=file.name,
-        description=file.description,
-        citation=str(method.citation),
-        settings=defaults | assigned,
-        changed={key: value for key, value in sorted(assigned.items()) if value != defaults[key]},
-        optimizer=str(getattr(method, "optimizer", "its own")),
+        description=without_places(file.description),
+        citation=without_places(str(method.citation)),
+        settings=hidden_settings(defaults | assigned, changed),
+        changed=hidden_settings(changed, changed),
+        optimizer=_optimizer_name(file, method),
         precision=method.precision,
         source_hash=file.source_hash,
+        version=file.release.version(defaults | assigned) if file.release and file.is_released else None,
         file=None if is_built_in(file.path) else file.path.name,
     )
+
+
+def _optimizer_name(file: MethodFile, method: "Method") -> str:
+    try:
+        with file.imports:
+            return method.optimizer_name()
+    except Exception as error:
+        raise InputError(f"{file.path}: cannot make its optimizer: {type(error).__name__}: {error}") from None

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGES = ("benchmarks", "methods", "references", "reports")
 # The referee's own part in a run's result.
-LOOP = ("benchmarks/refereeing/spans.py",)
+SPANS, COMPILED = "benchmarks/refereeing/spans.py", "benchmarks/refereeing/compiled.py"
 
 
 def source_text(path: Path) -> str:
@@ -32,28 +32,45 @@ def imported_files(path: Path) -> dict[str, Path]:
     return found
 
 
-def own_files(path: Path) -> dict[str, Path]:
-    """Those of `imported_files` that the user wrote."""
-    return {name: file for name, file in imported_files(path).items() if Path(name).parts[0] not in PACKAGES}
-
-
 def is_built_in(path: Path) -> bool:
     return path.parent == ROOT / "methods"
 
 
 def source_hash(path: Path) -> str:
-    return _digest(imported_files(path) | {name: ROOT / name for name in LOOP})
+    return digest(imported_files(path) | {name: ROOT / name for name in (SPANS, COMPILED)})
 
 
 def harness_hash() -> str:
     """Of all the code that a worker runs, apart from the methods' own modules."""
     patterns = ("benchmarks/**/*.py", "methods/parts/**/*.py", "references/**/*.py", "reports/store/*.py")
-    return _digest({path.relative_to(ROOT).as_posix(): path for glob in patterns for path in ROOT.glob(glob)})
+    return digest({path.relative_to(ROOT).as_posix(): path for glob in patterns for path in ROOT.glob(glob)})
 
 
-def _digest(files: dict[str, Path]) -> str:
-    texts = sorted((name, source_text(path)) for name, path in files.items())
-    return hashlib.sha256("\0".join(part for text in texts for part in text).encode()).hexdigest()[:16]
+def digest(files: dict[str, Path]) -> str:
+    """Of these modules' code, without its comments, docstrings and layout."""
+    outlines = sorted((name, _outline(source_text(path))) for name, path in files.items())
+    return hashlib.sha256(repr(outlines).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _outline(text: str) -> str:
+    """Unlike `ast.dump`, the same in every release of Python."""
+
+    def parts(node: object) -> object:
+        match node:
+            case ast.Expr(value=ast.Constant(value=str())):
+                return None
+            case ast.Constant(value=value):
+                return ascii(value)
+            case ast.AST():
+                return type(node).__name__, [
+                    (name, kept) for name, part in ast.iter_fields(node) if (kept := parts(part))
+                ]
+            case list():
+                return [kept for item in node if (kept := parts(item)) is not None or item is None]
+        return node
+
+    return ascii(parts(ast.parse(text)))
 
 
 def _files_of(module: str, folder: Path) -> Iterator[tuple[str, Path]]:

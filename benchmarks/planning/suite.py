@@ -78,9 +78,9 @@ def built_in_suites() -> dict[str, Path]:
 def find_suite(name: str) -> Path:
     if name.lower().endswith(".toml"):
         return Path(name).expanduser()
-    if name not in built_in_suites():
+    if name.lower() not in built_in_suites():
         raise InputError(unknown("suite", name, built_in_suites()) + ", or a FILE.toml")
-    return built_in_suites()[name]
+    return built_in_suites()[name.lower()]
 
 
 def read_suite(path: Path) -> Suite:

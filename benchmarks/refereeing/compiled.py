@@ -23,6 +23,10 @@ def _is_key(leaf: Any) -> bool:
     return jax.dtypes.issubdtype(jax.dtypes.result_type(leaf), jax.dtypes.prng_key)
 
 
+def _fits(array: np.ndarray, like: jax.ShapeDtypeStruct) -> bool:
+    return (array.shape, array.itemsize) == (like.shape, like.dtype.itemsize)
+
+
 class Layout:
     """The structure, shapes and types of a method's state."""
 
@@ -57,18 +61,27 @@ class Layout:
         """Raises ValueError if the arrays are another state's."""
         if list(arrays) != self.names:
             raise ValueError("it holds other arrays than this method's state")
-        # NumPy saves a type that it does not know, such as bfloat16, as raw bytes.
-        pairs = list(zip(arrays.values(), self.shapes, strict=True))
-        if any((array.shape, array.itemsize) != (like.shape, like.dtype.itemsize) for array, like in pairs):
+        if not all(map(_fits, arrays.values(), self.shapes)):
             raise ValueError("its arrays have other shapes than this method's state")
-        return jax.device_put([array.view(like.dtype).copy() for array, like in pairs])
+        return self.salvaged(arrays)
+
+    def salvaged(self, arrays: dict[str, np.ndarray]) -> Leaves:
+        """The arrays that still have a place in the state, and zeros for the rest."""
+        by_path = {name.partition(":")[2]: array for name, array in arrays.items()}
+        leaves = []
+        for name, like in zip(self.names, self.shapes, strict=True):
+            array = arrays.get(name, by_path.get(name.partition(":")[2]))
+            # NumPy saves a type that it does not know, such as bfloat16, as raw bytes.
+            is_kept = array is not None and _fits(array, like)
+            leaves.append(np.asarray(array).view(like.dtype).copy() if is_kept else np.zeros(like.shape, like.dtype))
+        return jax.device_put(leaves)
 
     @staticmethod
     def _plain(state: PyTree) -> Leaves:
         return [jax.random.key_data(leaf) if _is_key(leaf) else jnp.asarray(leaf) for leaf in jax.tree.leaves(state)]
 
 
-class Lowered:
+class Traced:
     """The three functions, traced. JAX's default float type must already be the method's."""
 
     def __init__(self, method: Method, problem: Problem, positions: int) -> None:
@@ -89,10 +102,10 @@ class Lowered:
 
         self.real = np.dtype(method.precision).type
         self.whole = np.int64 if method.precision == "float64" else np.int32
-        self.init = jax.jit(init).lower(np.uint32(0))
-        self.advance = jax.jit(advance, donate_argnums=0).lower(self.layout.shapes, self.span(Stretch(1, 0, 1)))
+        self.init = jax.jit(init).trace(np.uint32(0))
+        self.advance = jax.jit(advance, donate_argnums=0).trace(self.layout.shapes, self.span(Stretch(1, 0, 1)))
         grid = np.zeros(TIMES_AT_ONCE, self.real), np.zeros(positions, self.real)
-        self.predict = jax.jit(predict).lower(self.layout.shapes, *grid)
+        self.predict = jax.jit(predict).trace(self.layout.shapes, *grid)
 
     def span(self, stretch: Stretch) -> Any:
         return Span(*jax.device_put((self.whole(stretch.steps), self.real(stretch.start), self.real(stretch.end))))
@@ -101,20 +114,20 @@ class Lowered:
 class Compiled:
     """Each call waits for its result, so a clock read after it is true."""
 
-    def __init__(self, lowered: Lowered) -> None:
-        self.lowered, self.layout = lowered, lowered.layout
-        self._init, self._advance = lowered.init.compile(), lowered.advance.compile()
-        self._predict = lowered.predict.compile()
+    def __init__(self, traced: Traced) -> None:
+        self.traced, self.layout = traced, traced.layout
+        self._init, self._advance = traced.init.lower().compile(), traced.advance.lower().compile()
+        self._predict = traced.predict.lower().compile()
 
     def init(self, seed: int) -> Leaves:
         return jax.block_until_ready(self._init(np.uint32(seed)))
 
     def advance(self, leaves: Leaves, stretch: Stretch) -> tuple[Leaves, Info]:
         """`leaves` are donated, and must not be used again."""
-        return jax.block_until_ready(self._advance(leaves, self.lowered.span(stretch)))
+        return jax.block_until_ready(self._advance(leaves, self.traced.span(stretch)))
 
     def predict(self, leaves: Leaves, t: np.ndarray, x: np.ndarray) -> np.ndarray:
-        real = self.lowered.real
+        real = self.traced.real
         blocks = np.pad(t, (0, -len(t) % TIMES_AT_ONCE), mode="edge").astype(real).reshape(-1, TIMES_AT_ONCE)
         return np.concatenate([self._predict(leaves, block, x.astype(real)) for block in blocks], dtype=float)[: len(t)]
 

@@ -22,6 +22,7 @@ class Ledger(BaseModel):
     """The pace of the last span."""
     parameters: int | None = None
     peak_memory_bytes: int | None = None
+    probe_seconds: float | None = None
     clocks: dict[str, float] = Field(default_factory=lambda: Clocks().model_dump())
     history: list[Snapshot] = []
     spans: list[Stretch] = []

@@ -4,18 +4,19 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import jax
 import numpy as np
 
 from benchmarks.refereeing.compiled import Compiled, ContractError, Leaves
 from benchmarks.refereeing.ledger import Ledger
+from benchmarks.refereeing.meter import Meter
 from benchmarks.refereeing.spans import Stretch, next_span, tolerance
 from methods.parts.interface import Info, Stop
 from reports.store.record import Budget, Snapshot, Status
 
-SNAPSHOTS, SCORED_SNAPSHOTS = 200, 20
+SNAPSHOTS, SCORED_SNAPSHOTS = 200, 10
 MAX_ARRAY_LENGTH = 4096
 
 
@@ -24,9 +25,10 @@ class Referee:
     method: Compiled
     budget: Budget
     ledger: Ledger
-    rough_error: Callable[[Leaves], float]
+    error: Callable[[Leaves], float]
     """For the history. It runs off the clock."""
     clock: Callable[[], float] = time.perf_counter
+    meter: Meter = field(default_factory=Meter)
 
     @contextmanager
     def timing(self, name: str) -> Iterator[None]:
@@ -35,8 +37,9 @@ class Referee:
         self.ledger.clocks[name] += self.clock() - started
 
     def begin(self, seed: int) -> Leaves:
-        with self.timing("train"):
-            return self.method.init(seed)
+        leaves, elapsed = self._on_the_clock(lambda: self.method.init(seed))
+        self.ledger.clocks["train"] += elapsed
+        return leaves
 
     def next_span(self) -> Stretch | None:
         """None once the run has ended."""
@@ -57,9 +60,7 @@ class Referee:
         ledger, seconds = self.ledger, self.budget.seconds
         with self.timing("save"):
             before = self.method.layout.named(leaves) if seconds else {}
-        started = self.clock()
-        leaves, info = self.method.advance(leaves, span)
-        elapsed = self.clock() - started
+        (leaves, info), elapsed = self._on_the_clock(lambda: self.method.advance(leaves, span))
         if seconds and ledger.clocks["train"] + elapsed > seconds + tolerance(seconds):
             ledger.clocks["discarded"] = elapsed
             self._end("ok", "budget")
@@ -78,11 +79,29 @@ class Referee:
             self._end("diverged", f"the method gave up after {ledger.steps} steps")
         elif info.stop == Stop.CONVERGED:
             self._end("ok", "converged")
+        elif self._is_disturbed():
+            self._end("disturbed", "")
         with self.timing("score"):
             self._note(leaves, info, previous, span.end)
         return leaves
 
+    def _on_the_clock[Result](self, work: Callable[[], Result]) -> tuple[Result, float]:
+        self.meter.start()
+        started = self.clock()
+        result = work()
+        elapsed = self.clock() - started
+        lost = self.meter.lost(elapsed)
+        self.ledger.clocks["lost"] += lost
+        return result, elapsed - lost * self.meter.is_refunded
+
+    def _is_disturbed(self) -> bool:
+        """Under a step budget, sharing changes no number."""
+        return self.meter.is_disturbed(self.ledger.clocks["lost"], self.budget.seconds or math.inf)
+
     def _end(self, status: Status, reason: str) -> None:
+        self.ledger.clocks["lost"] += self.meter.lost_unseen()
+        if self._is_disturbed():
+            status, reason = "disturbed", f"other programs used its device for {self.ledger.clocks['lost']:.1f} s"
         self.ledger.status, self.ledger.stop_reason = status, reason
         self.ledger.clocks["overshoot"] = max(0, self.ledger.clocks["train"] - (self.budget.seconds or math.inf))
 
@@ -93,14 +112,14 @@ class Referee:
             return int(progress * marks) > int(previous * marks)
 
         ledger, history = self.ledger, self.ledger.history
-        is_scored = ledger.status != "diverged" and (crosses(SCORED_SNAPSHOTS) or ledger.status == "ok")
+        is_scored = ledger.status == "ok" or (ledger.status is None and crosses(SCORED_SNAPSHOTS))
         arrays = info.arrays if is_scored else {}
         snapshot = Snapshot(
             seconds=ledger.clocks["train"],
             steps=ledger.steps,
             window=np.asarray(info.window, int).item(),
             losses={name: _finite(loss) for name, loss in info.losses.items()},
-            rel_l2=_finite(self.rough_error(leaves)) if is_scored else None,
+            rel_l2=_finite(self.error(leaves)) if is_scored else None,
             arrays={name: list(map(_finite, np.ravel(array)[:MAX_ARRAY_LENGTH])) for name, array in arrays.items()},
         )
         if history and history[-1].window == snapshot.window and history[-1].rel_l2 is None and not crosses(SNAPSHOTS):

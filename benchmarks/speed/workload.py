@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from benchmarks.refereeing.compiled import Compiled, Lowered
+from benchmarks.refereeing.compiled import Compiled, Traced
 from benchmarks.refereeing.spans import Stretch
 from methods.apm import Apm
 from methods.causal import Causal
@@ -28,7 +28,7 @@ class Stepper:
     def __init__(self, method: Method, progress: float = 0.01) -> None:
         self.method, self.progress = method, progress
         with jax.enable_x64(method.precision == "float64"):
-            self.compiled = Compiled(Lowered(method, PROBLEM, positions=8))
+            self.compiled = Compiled(Traced(method, PROBLEM, positions=8))
             self.leaves, self.steps = self.compiled.init(0), 2
         self()
         self.steps = 10 * max(1, round(ROUND_SECONDS / self() / 10))
@@ -36,7 +36,7 @@ class Stepper:
     @property
     def bytes(self) -> int:
         with jax.enable_x64(self.method.precision == "float64"):
-            memory: Any = self.compiled.lowered.advance.compile().memory_analysis()
+            memory: Any = self.compiled.traced.advance.lower().compile().memory_analysis()
         return memory.temp_size_in_bytes + memory.argument_size_in_bytes
 
     def __call__(self) -> float:

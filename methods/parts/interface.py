@@ -28,6 +28,8 @@ NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Ge(0), Le(1)]
 Precision = Literal["float32", "float64"]
 
+OWN_OPTIMIZER = "its own"
+
 
 class Span(NamedTuple):
     """A stretch of training: `steps` steps, while progress (the share of the budget spent) runs start to end."""
@@ -83,6 +85,10 @@ class Method(ABC):
     def parameters(self, state: PyTree) -> PyTree:
         """The weights that one step trains, for the tables' parameter count: by default the state's `params`."""
         return state.get("params") if isinstance(state, dict) else getattr(state, "params", None)
+
+    def optimizer_name(self) -> str:
+        """For the tables. Under a step budget, only methods that give one name are ranked together."""
+        return str(getattr(self, "optimizer", OWN_OPTIMIZER))
 
     def validate(self, problem: Problem) -> None:  # noqa: B027
         """Raise ValueError to refuse the run. Called once, before training and off the clock."""

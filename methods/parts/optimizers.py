@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from methods.parts.control import choose, when
+from methods.parts.control import choose, often, when
 from methods.parts.interface import PyTree
 
 
@@ -34,10 +34,10 @@ class Optimizer(ABC):
 
 
 @dataclass(frozen=True)
-class FirstOrder(Optimizer):
-    """Steps against an optax transformation's output, at a rate that falls `decay`-fold over the window.
+class Scheduled(Optimizer):
+    """Steps against the output of a transformation such as `scale_by_adam`, at a rate that falls `decay`-fold.
 
-    The fall is exponential or `linear`, and the rate first rises from 0 over the `warm_up` share of the window.
+    The fall over the window is exponential or `linear`, and the rate first rises from 0 over its `warm_up` share.
     """
 
     transformation: optax.GradientTransformation
@@ -60,6 +60,27 @@ class FirstOrder(Optimizer):
         return state, optax.apply_updates(params, optax.tree.scale(-self.rate_at(progress), direction))
 
 
+class FirstOrder(Scheduled):
+    """Any optax transformation. A whole optimizer, such as `optax.adam(1e-3)`, keeps its own rate in place of `rate`.
+
+    The output of a `scale_by_*` points uphill and a whole optimizer's downhill, and nothing else tells them apart.
+    With momentum a single step can mislead, so all the steps so far vote.
+    """
+
+    def init(self, params: PyTree) -> PyTree:
+        return self.transformation.init(params), jnp.zeros((), int)
+
+    def update(
+        self, state: PyTree, params: PyTree, loss: jax.Array, gradient: PyTree, progress: jax.Array
+    ) -> tuple[PyTree, PyTree]:
+        transformation, (inner, uphill) = optax.with_extra_args_support(self.transformation), state
+        direction, inner = transformation.update(gradient, inner, params, value=loss)
+        slope = optax.tree.vdot(direction, gradient)
+        uphill += (slope > 0).astype(int) - (slope < 0)
+        size = self.rate_at(progress) * jnp.where(uphill < 0, 1 / self.rate, -1)
+        return (inner, uphill), optax.apply_updates(params, optax.tree.scale(size, direction))
+
+
 class Phases(NamedTuple):
     first: PyTree
     second: PyTree
@@ -70,7 +91,7 @@ class Phases(NamedTuple):
 class Then(Optimizer):
     """`first` for `share` of each window's budget, and `second` for the rest."""
 
-    first: FirstOrder
+    first: Scheduled
     second: Optimizer
     share: float
 
@@ -80,7 +101,7 @@ class Then(Optimizer):
     def update(
         self, state: Phases, params: PyTree, loss: jax.Array, gradient: PyTree, progress: jax.Array
     ) -> tuple[Phases, PyTree]:
-        first, params = when(
+        first, params = often(
             ~state.switched,
             lambda old: self.first.update(*old, loss, gradient, progress / max(self.share, 1e-9)),
             (state.first, params),

@@ -13,6 +13,7 @@ from methods.parts.calculus.derivatives import check_pointwise
 from methods.parts.constraints import Constraint, PeriodicEnds, StartingProfile
 from methods.parts.embedding import Embedding
 from methods.parts.interface import (
+    OWN_OPTIMIZER,
     Count,
     Info,
     Layers,
@@ -27,7 +28,7 @@ from methods.parts.interface import (
     Width,
 )
 from methods.parts.loop.state import State
-from methods.parts.loop.training import Training
+from methods.parts.loop.training import Profile, Training
 from methods.parts.marching import Windows
 from methods.parts.networks import Mlp, PirateNet
 from methods.parts.optimizers import Optimizer
@@ -96,7 +97,8 @@ class Pinn(Method):
     def residual(self) -> Form:
         return FORMS[self.form]
 
-    def new_params(self, training: Training, key: jax.Array) -> PyTree:
+    def new_params(self, training: Training, key: jax.Array, profile: Profile) -> PyTree:
+        """Weights for a network whose window starts at `profile`."""
         params = training.network.init(key, jnp.zeros((1, 1, training.ansatz.embedding.size)))
         # Flax makes float32 weights unless it is told otherwise, whatever the method's precision.
         return jax.tree.map(lambda weights: weights.astype(float), params)
@@ -115,6 +117,10 @@ class Pinn(Method):
     def descent(self) -> Optimizer:
         changes = {name: getattr(self, name) for name in ("learning_rate", "rate_decay", "adam_share")}
         return replace(PRESETS[self.optimizer], **{k: v for k, v in changes.items() if v is not None}).build()
+
+    def optimizer_name(self) -> str:
+        is_misnamed = self.optimizer in PRESETS and self.descent() != Pinn.descent(self)
+        return OWN_OPTIMIZER if is_misnamed else self.optimizer
 
     def training(self, problem: Problem) -> Training:
         return Training(

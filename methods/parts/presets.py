@@ -8,7 +8,7 @@ import optax
 from methods.parts.descent.curvature import Lbfgs, SelfScaledBroyden
 from methods.parts.descent.quasi_newton import QuasiNewton
 from methods.parts.descent.soap import scale_by_soap
-from methods.parts.optimizers import FirstOrder, Optimizer, Then
+from methods.parts.optimizers import Optimizer, Scheduled, Then
 
 OptimizerName = Literal["adam", "adam-plain", "adam-lbfgs", "soap", "ssbroyden"]
 
@@ -24,7 +24,7 @@ class Preset:
     warm_up: float = 0
 
     def build(self) -> Optimizer:
-        start = FirstOrder(self.transformation, self.learning_rate, self.rate_decay, self.linear, self.warm_up)
+        start = Scheduled(self.transformation, self.learning_rate, self.rate_decay, self.linear, self.warm_up)
         return start if self.finish is None else Then(start, self.finish, self.adam_share)
 
 

@@ -74,8 +74,8 @@ def load_case(name: str, folder: Path = Path()) -> Case:
     """A built-in case by name, or a case file relative to `folder`."""
     if name.lower().endswith(".toml"):
         path = folder / Path(name).expanduser()
-    elif name in built_in_cases():
-        path = built_in_cases()[name]
+    elif name.lower() in built_in_cases():
+        path = built_in_cases()[name.lower()]
     else:
         raise InputError(unknown("case", name, built_in_cases()) + ", or a FILE.toml")
     return Case(path.stem, read_toml(path, Definition))

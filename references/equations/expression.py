@@ -31,6 +31,9 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 }
 # MATLAB's operators, and the symbols that come along when a formula is pasted from a paper.
 SPELLINGS = {".^": "**", "^": "**", ".*": "*", "./": "/", "−": "-", "–": "-", "×": "*", "·": "*", "π": "pi"}
+# Other languages' names. Capitals make no difference either, as in Mathematica's Pi.
+SYNONYMS = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "fabs": "abs"}
+NAME = re.compile(r"(?<![\w.])(?:(?:jax\.numpy|numpy|np|jnp|math|torch|tf|sympy)\.)?([A-Za-z_]\w*)")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,10 @@ class Expression:
             raise ValueError(f"longer than the limit of {MAX_CHARACTERS} characters")
         if "#" in typed:
             raise ValueError("'#' is not mathematics")
-        text = re.sub("|".join(map(re.escape, SPELLINGS)), lambda m: SPELLINGS[m[0]], " ".join(typed.split()))
+        # As printed, π multiplies its neighbours: 2πx. After a division or a power, that would be a guess.
+        text = re.sub(r"(?<![\w./^])(?<!\*\*)(?<![/^] )(\d+(?:\.\d+)? ?)?π ?(x\b)?", _product, " ".join(typed.split()))
+        text = re.sub("|".join(map(re.escape, SPELLINGS)), lambda m: SPELLINGS[m[0]], text)
+        text = NAME.sub(_our_name, text)
         try:
             tree = ast.parse(text, mode="eval").body
         except (SyntaxError, RecursionError, MemoryError):
@@ -62,6 +68,15 @@ class Expression:
         with np.errstate(all="ignore"):
             value = _evaluate(ast.parse(self.text, mode="eval").body, x)
             return library.zeros_like(x) + value
+
+
+def _product(found: re.Match[str]) -> str:
+    return "*".join(filter(None, [found[1], "pi", found[2]]))
+
+
+def _our_name(found: re.Match[str]) -> str:
+    name = SYNONYMS.get(found[1].lower(), found[1].lower())
+    return name if name in ("x", *CONSTANTS, *FUNCTIONS) else found[0]
 
 
 def _check(node: ast.expr, chains_are_ambiguous: bool, depth: int = 0) -> None:

@@ -5,6 +5,7 @@ import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from references.files import StorageError, cache_folder, read_arrays, write_arra
 from references.inputs import InputError
 from references.problem import Problem
 from references.solver import spectral
+from references.solver.measures import energy, mass
 
 TIMES, POSITIONS = 201, 512
 
@@ -22,6 +24,9 @@ class Reference:
     t: np.ndarray
     x: np.ndarray
     u: np.ndarray
+    mass: np.ndarray
+    energy: np.ndarray
+    """Both at each time, and from the solver's own modes, which may be far more than the scoring grid holds."""
     error: float
     """The solver's estimate of its largest pointwise error."""
     seconds: float
@@ -39,12 +44,15 @@ def scoring_grid(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
 def fresh_reference(case: Case) -> Reference:
     problem, started = case.definition.problem, time.perf_counter()
     try:
-        u, error = spectral.solve(problem, TIMES, POSITIONS)
+        spectra, error = spectral.solve(problem, TIMES)
     except spectral.UnresolvedError as reason:
         raise InputError(f"the reference solver cannot resolve case {case.name!r}: {reason}") from None
-    if not np.abs(u).max(axis=1).min() > 1e-8:
-        raise InputError(f"case {case.name!r} is or becomes zero everywhere, so it has no relative error")
-    return Reference(*scoring_grid(problem), u, error, time.perf_counter() - started)
+    u, fine = spectral.sample(spectra, POSITIONS), spectral.sample(spectra, 4 * (spectra.shape[1] - 1))
+    if not np.abs(u).max() > 1e-8:
+        raise InputError(f"case {case.name!r} is zero at every point that is scored, so it has no relative error")
+    return Reference(
+        *scoring_grid(problem), u, mass(problem, fine), energy(problem, fine), error, time.perf_counter() - started
+    )
 
 
 def cache_path(case: Case) -> Path:
@@ -58,7 +66,8 @@ def load_reference(case: Case) -> Reference:
     if path.exists():
         try:
             saved = read_arrays(path)
-            return Reference(saved["t"], saved["x"], saved["u"], saved["error"].item(), saved["seconds"].item())
+            fields: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in saved.items()}
+            return Reference(**fields)
         except StorageError as error:
             logging.getLogger(__name__).warning("%s; solving the case again", error)
     reference = fresh_reference(case)

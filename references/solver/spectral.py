@@ -1,6 +1,6 @@
 """A Fourier spectral solver in float64, with fourth-order exponential time differencing (Krogstad 2005).
 
-A first pass chooses the steps by bisection, and the modes by the tail of the spectrum. Each further pass halves
+A first pass chooses the steps by bisection, and the modes by what falls outside them. Each further pass halves
 every step and changes the number of modes, until the difference between two passes shows the error to be small.
 """
 
@@ -21,6 +21,10 @@ MAX_WORK = 2e8
 MAX_BISECTIONS = 40
 # Halving the steps divides the error by 16, or by 8 where stiffness costs an order. Assume the worse.
 ERROR_RATIO = 8
+NEGLIGIBLE = 1e-12
+CHECK_EVERY = 8
+"""Steps of the first pass between looks at what falls outside the modes."""
+FINE_POINTS, GOLDEN_SECTION = 4 * MAX_MODES, 0.381966
 
 
 class UnresolvedError(Exception):
@@ -44,6 +48,27 @@ class Stepper:
     def start(self) -> np.ndarray:
         x = np.linspace(*self.problem.domain, self.modes, endpoint=False)
         return np.fft.rfft(self.problem.initial(x), norm="forward")
+
+    def misses_start(self) -> bool:
+        """A wave that is too fine for the grid looks like a coarse one on it, but not between its points."""
+        spectrum, turn = self.start(), 2 * np.pi * GOLDEN_SECTION / FINE_POINTS
+        between = np.fft.irfft(spectrum * np.exp(1j * turn * np.arange(len(spectrum))), FINE_POINTS, norm="forward")
+        x = self.problem.domain[0] + self.problem.length * (np.arange(FINE_POINTS) + GOLDEN_SECTION) / FINE_POINTS
+        u = self.problem.initial(x)
+        return not np.abs(between - u).max() <= min(TOLERANCE, 1e-6 * np.ptp(u) + 1e-14 * np.abs(u).max())
+
+    def spill(self, spectrum: np.ndarray) -> float:
+        """The largest wave that the nonlinear term would raise beyond the last mode.
+
+        The last modes alone do not show it: a symmetric solution leaves most of them empty.
+        """
+        problem, beyond = self.problem, slice(len(spectrum), None)
+        u = np.fft.irfft(spectrum, 4 * self.modes, norm="forward")
+        forcing = np.abs(np.fft.rfft(problem.bulk_potential(u), norm="forward")[beyond])
+        squares = (2 * np.pi / problem.length * np.arange(2 * self.modes + 1)[beyond]) ** 2
+        rates = problem.kappa * squares * (1 - problem.alpha * squares)
+        response = problem.kappa * squares * np.expm1(rates * problem.end_time) / rates
+        return float((forcing * np.fmin(response, 1000)).max())
 
     def step(self, spectrum: np.ndarray, dt: float) -> np.ndarray:
         whole, half, half1, half2, phi1, phi2, phi3 = self.coefficients(dt)
@@ -89,13 +114,13 @@ class _Allowance:
             )
 
 
-def solve(problem: Problem, times: int, positions: int) -> tuple[np.ndarray, float]:
-    """u at equally spaced times (both ends in) and positions (right end out), and its estimated error."""
+def solve(problem: Problem, times: int) -> tuple[np.ndarray, float]:
+    """The spectra of u at equally spaced times (both ends in), and u's estimated error."""
     modes, allowance = MIN_MODES, _Allowance()
     while modes <= MAX_MODES:
         try:
             with np.errstate(all="ignore"):
-                return _refine(problem, modes, times, positions, allowance)
+                return _refine(problem, modes, times, allowance)
         except _TooFewModesError:
             modes *= 2
     raise UnresolvedError(
@@ -104,12 +129,12 @@ def solve(problem: Problem, times: int, positions: int) -> tuple[np.ndarray, flo
     )
 
 
-def _refine(
-    problem: Problem, modes: int, times: int, positions: int, allowance: _Allowance
-) -> tuple[np.ndarray, float]:
+def _refine(problem: Problem, modes: int, times: int, allowance: _Allowance) -> tuple[np.ndarray, float]:
     steppers = Stepper(problem, modes), Stepper(problem, modes * 9 // 8)
+    if steppers[0].misses_start():
+        raise _TooFewModesError
     spectra, mesh = _adaptive_pass(steppers[0], times, allowance)
-    u, change, halvings = _sample(spectra, positions), np.inf, 0
+    u, change, halvings = sample(spectra, 2 * modes), np.inf, 0
     while True:
         halvings += 1
         allowance.spend(2**halvings * sum(map(len, mesh)), modes)
@@ -117,12 +142,12 @@ def _refine(
         truncation = 2 * np.abs(spectra[:, -modes // 32 :]).sum(axis=1).max()
         if truncation > TOLERANCE / 10:
             raise _TooFewModesError
-        coarse, u = u, _sample(spectra, positions)
+        coarse, u = u, sample(spectra, 2 * modes)
         last_change, change = change, np.abs(u - coarse).max()
         gain = min(last_change / max(change, 1e-300), ERROR_RATIO)
         error = float(change / max(gain - 1, 1) + truncation)
         if error < TOLERANCE:
-            return u, error
+            return spectra, error
         if not gain > 1.5:
             raise UnresolvedError(f"the case amplifies rounding errors to {change:.0e}, over {TOLERANCE:g}")
 
@@ -133,9 +158,11 @@ def _adaptive_pass(stepper: Stepper, times: int, allowance: _Allowance) -> tuple
     spectrum = stepper.start()
     spectra, mesh, level = [spectrum], [], 0
     for _ in range(times - 1):
-        done, steps = 0, []  # `done` counts steps of the present size, interval / 2**level.
+        steps: list[float] = []
+        done = 0  # Steps of the present size, interval / 2**level.
         while done < 2**level:
-            if np.abs(spectrum[-stepper.modes // 32 :]).max() > 1e-12:
+            tail = np.abs(spectrum[-stepper.modes // 32 :]).max()
+            if tail > NEGLIGIBLE or (len(steps) % (2 * CHECK_EVERY) == 0 and stepper.spill(spectrum) > NEGLIGIBLE):
                 raise _TooFewModesError
             allowance.spend(3, stepper.modes)
             dt = interval / 2**level
@@ -165,6 +192,7 @@ def _divided_pass(stepper: Stepper, mesh: list[list[float]], parts: int) -> np.n
     return np.array(spectra)
 
 
-def _sample(spectra: np.ndarray, positions: int) -> np.ndarray:
+def sample(spectra: np.ndarray, positions: int) -> np.ndarray:
+    """u at equally spaced positions, without the right end."""
     stride = -(-2 * spectra.shape[1] // positions)
     return np.fft.irfft(spectra, stride * positions, norm="forward")[:, ::stride]

@@ -3,7 +3,7 @@
 import bisect
 import math
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,11 @@ from reports.store.naming import digest, setting_text
 from reports.store.record import Budget, Entrant, Hardware, Record, Settings
 
 LOW_LOSS, WRONG_ERROR = 1e-3, 0.1
+
+
+def edition(method: Entrant) -> str:
+    """What tells two versions of one method apart in a label."""
+    return f"v{method.version}" if method.version else f"@{method.source_hash[:7]}"
 
 
 def error_of(record: Record) -> float:
@@ -113,6 +118,8 @@ class Board:
     optimizer: str | None
     """Set under a step budget, since the steps of two optimizers are not the same work."""
     rows: tuple[Row, ...]
+    disturbed: int = 0
+    """How many runs are left out because they had to share their device."""
 
     @property
     def contest(self) -> str:
@@ -135,6 +142,10 @@ class Board:
     def solver_seconds(self) -> float:
         return statistics.median(record.yardsticks.solver_seconds for record in self._records())
 
+    @property
+    def probes(self) -> list[float]:
+        return sorted(record.probe_seconds for record in self._records() if record.probe_seconds)
+
     def rank(self, row: Row) -> int:
         """Equal medians share a rank."""
         return 1 + bisect.bisect_left(self.rows, row.median, key=lambda other: other.median)
@@ -146,9 +157,11 @@ class Board:
         return [record for row in self.rows for record in row.records]
 
 
-def rank(results: Sequence[Result]) -> list[Board]:
-    """A board for each hardware, case and budget, in that order."""
-    names = _names(result.record.method for result in results)
+def rank(results: Sequence[Result], with_disturbed: bool = False) -> list[Board]:
+    """A board for each hardware, case and budget, in that order. A disturbed run says nothing of its method."""
+    disturbed = grouped((run for run in results if run.record.status == "disturbed" and not with_disturbed), _contest)
+    results = [result for result in results if result.record.status != "disturbed" or with_disturbed]
+    names = _names([result.record for result in results])
     built_in = {name: load_case(name).definition for name in built_in_cases()}
     built_in_name = {definition: name for name, definition in built_in.items()}
     definitions: dict[str, set[Definition]] = {name: {definition} for name, definition in built_in.items()}
@@ -156,16 +169,19 @@ def rank(results: Sequence[Result]) -> list[Board]:
         definitions.setdefault(result.record.case_name, set()).add(result.record.case_definition)
 
     boards = []
-    for (hardware, case, budget, optimizer), entered in grouped(results, _contest).items():
+    for contest, entered in grouped(results, _contest).items():
+        hardware, case, budget, optimizer = contest
         rows = [
             Row(*names[key], tuple(sorted(seeds, key=lambda run: (error_of(run.record), run.record.seed))))
-            for key, seeds in grouped(entered, lambda result: variant(result.record.method)).items()
+            for key, seeds in grouped(entered, lambda result: variant(result.record)).items()
         ]
         rows.sort(key=lambda row: (row.median, len(row.failures) / len(row.results), row.label))
         known_as = built_in_name.get(case.definition)
         ambiguous = len(definitions[case.name]) > 1 and known_as != case.name
         label = f"{case.name} @{case.definition.fingerprint[:7]}" if ambiguous else case.name
-        boards.append(Board(hardware, budget, case, label, known_as, optimizer, tuple(rows)))
+        boards.append(
+            Board(hardware, budget, case, label, known_as, optimizer, tuple(rows), len(disturbed.get(contest, ())))
+        )
     return sorted(boards, key=_board_order)
 
 
@@ -192,20 +208,26 @@ def _board_order(board: Board) -> tuple[str, str, str, int, float, str]:
     return board.hardware.kind, str(board.hardware), board.case_label, steps, seconds, board.optimizer or ""
 
 
-def _names(entrants: Iterable[Entrant]) -> dict[str, tuple[str, str]]:
+def _names(records: Sequence[Record]) -> dict[str, tuple[str, str]]:
     """The label and strategy of each variant: the same on every board, and no longer than it must be."""
-    methods = {variant(method): method for method in entrants}
-    versions: dict[str, set[str]] = {}
-    for method in methods.values():
-        versions.setdefault(method.name, set()).add(method.source_hash)
+    firsts = {
+        key: min(alike, key=lambda record: (record.provenance.finished, record.id))
+        for key, alike in grouped(records, variant).items()
+    }
+    editions: dict[str, set[str]] = {}
+    for method in (record.method for record in firsts.values()):
+        editions.setdefault(method.name, set()).add(edition(method))
 
     def describe(method: Entrant, changed: Settings) -> str:
-        version = f" @{method.source_hash[:7]}" if len(versions[method.name]) > 1 else ""
+        version = f" {edition(method)}" if len(editions[method.name]) > 1 else ""
         return method.name + version + (f" ({settings_text(changed)})" if changed else "")
 
-    names = {}
-    for label, keys in grouped(methods, lambda key: describe(methods[key], methods[key].changed)).items():
-        for key in keys:
-            tag = f" #{digest(key)}" if len(keys) > 1 else ""
-            names[key] = label + tag, describe(methods[key], without_optimizer(methods[key].changed)) + tag
-    return names
+    labels = {key: describe(record.method, record.method.changed) for key, record in firsts.items()}
+    # Programs differ from case to case, so only variants that meet on one case need telling apart.
+    meetings = grouped({(record.case, variant(record)) for record in records}, lambda on: (on[0], labels[on[1]]))
+    tags = {key: f" #{digest(key)}" for met in meetings.values() if len(met) > 1 for _, key in met}
+    return {
+        key: (labels[key] + tag, describe(record.method, without_optimizer(record.method.changed)) + tag)
+        for key, record in firsts.items()
+        for tag in [tags.get(key, "")]
+    }

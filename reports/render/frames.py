@@ -13,7 +13,7 @@ from reports.render.leaderboard import SHORT_BUDGET, causes, is_short
 from reports.store.merging import Result
 
 OTHER_SCORES = ("max_error", "mass_drift", "energy_error", "energy_rise")
-COUNTS = ("rank", "n", "failed", "steps", "budget_steps", "parameters", "peak_memory_bytes")
+COUNTS = ("rank", "n", "failed", "steps", "budget_steps", "parameters", "peak_memory_bytes", "version")
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -26,8 +26,13 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def run_rows(results: Sequence[Result]) -> pd.DataFrame:
-    """A row per run. A failed run has an infinite `rel_l2`, and no other scores."""
-    rows = [_run(board, row, result) for board in rank(results) for row in board.rows for result in row.results]
+    """A row per run. A failed run has an infinite `rel_l2`, and no other scores. A disturbed one has none."""
+    rows = [
+        _run(board, row, result)
+        for board in rank(results, with_disturbed=True)
+        for row in board.rows
+        for result in row.results
+    ]
     return _frame(sorted(rows, key=lambda run: run["run"]))
 
 
@@ -79,6 +84,10 @@ def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(gapped, "Int64"))
 
 
+def _or_nan(value: float | None) -> float:
+    return float("nan") if value is None else value
+
+
 def _contest(board: Board) -> dict[str, Any]:
     return {
         "budget_seconds": board.budget.seconds,
@@ -111,6 +120,7 @@ def _standing(board: Board, row: Row) -> dict[str, Any]:
         "low_loss_wrong_solution": bool(row.misleading_seeds),
         "causes": causes(row),
         "source_hash": row.method.source_hash,
+        "version": row.method.version,
     }
 
 
@@ -122,7 +132,7 @@ def _run(board: Board, row: Row, result: Result) -> dict[str, Any]:
         "case": record.case_name,
         "seed": record.seed,
         "status": record.status,
-        "rel_l2": error_of(record),
+        "rel_l2": float("nan") if record.status == "disturbed" else error_of(record),
         "train_seconds": record.clocks.train,
         "compile_seconds": record.clocks.compile,
         "steps": record.steps,
@@ -131,16 +141,19 @@ def _run(board: Board, row: Row, result: Result) -> dict[str, Any]:
         "precision": record.method.precision,
         "parameters": record.parameters,
         "stop_reason": record.stop_reason,
-        **{name: getattr(record.scores, name, float("nan")) for name in OTHER_SCORES},
+        **{name: _or_nan(getattr(record.scores, name, None)) for name in OTHER_SCORES},
         "final_loss": final_loss(record),
         "low_loss_wrong_solution": loss_misleads(record),
         "held_still": record.yardsticks.held_still,
         **{f"{name}_seconds": time for name, time in record.clocks if name not in ("train", "compile")},
+        "probe_seconds": record.probe_seconds,
         "peak_memory_bytes": record.peak_memory_bytes,
         **_contest(board),
         "changed": json.dumps(record.method.changed, sort_keys=True, ensure_ascii=False),
         "settings": json.dumps(record.method.settings, sort_keys=True, ensure_ascii=False),
         "source_hash": record.method.source_hash,
+        "version": record.method.version,
+        "fingerprint": record.fingerprint,
         "commit": record.provenance.commit,
         "finished": record.provenance.finished,
         "other_attempts": "; ".join(result.set_aside),

@@ -44,7 +44,7 @@ class Gallery:
         # A site is kept in git, where a PDF of every run would outweigh the records.
         formats = ["png"] if self.site and isinstance(subject, Portrait) else ["png", "pdf"]
         shown = [
-            (row.label, self.colours[row.method.name], [result.fingerprint for result in row.results]) for row in rows
+            (row.label, self.colours[row.method.name], [result.checksum for result in row.results]) for row in rows
         ]
         inputs = digest(f"{self.code_version} {shown}", 16)
         if not self.outputs.keep([f"{stem}.{suffix}" for suffix in formats], inputs):

@@ -132,6 +132,13 @@ def notes(board: Board, with_causes: bool = False) -> list[str]:
         )
     if len({tuple(row.seeds) for row in board.rows}) > 1:
         said.append("The rows were not all run on the same seeds.")
+    if board.disturbed:
+        said.append(f"Left out: {board.disturbed} of the runs had to share the device, and must be made again.")
+    if board.budget.seconds and len(probes := board.probes) > 1:
+        said.append(
+            f"The device's speed varied: before these runs, one fixed computation took from {1e3 * probes[0]:.3g} to "
+            f"{1e3 * probes[-1]:.3g} ms (median {1e3 * statistics.median(probes):.3g})."
+        )
     for row in board.rows:
         if with_causes and row.failures:
             said.append(f"{row.label}, {causes(row)}")

@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from references.files import StorageError, replacing, write_text
+from references.files import StorageError, locked, replacing, write_text
+from references.inputs import InputError
 
 MANIFEST, LOCK = ".spinodal.json", ".spinodal.lock"
 # A manifest can come from a stranger, so it is trusted with no other names than these.
@@ -24,6 +25,8 @@ class Manifest(BaseModel):
     inputs: str | None = None
     """None unless every file was written."""
     files: dict[str, Made] = {}
+    begun: list[str] = []
+    """Checksums, each noted before its file is written, so that a command that is killed still knows its own."""
 
 
 class Outputs:
@@ -34,6 +37,7 @@ class Outputs:
         except (OSError, ValueError):
             self.before = Manifest()
         self.written: dict[str, Made] = {}
+        self.begun = list(self.before.begun)
 
     def is_current(self, inputs: str) -> bool:
         return self.before.inputs == inputs and all(map(self._untouched, self.before.files))
@@ -45,7 +49,20 @@ class Outputs:
         self.written |= {name: self.before.files[name] for name in names}
         return True
 
+    def refuse_strangers(self, contents: Mapping[str, bytes | None]) -> None:
+        """Raises InputError if writing these would lose a file of someone's own, or their edits to one of ours."""
+        for name, content in contents.items():
+            if (path := self.folder / name).exists() or path.is_symlink():
+                ours = {*self.begun, *([self.before.files[name].content] if name in self.before.files else [])}
+                if not path.is_file() or not _checksums(path) & (ours | {_checksum(content or b"")}):
+                    raise InputError(
+                        f"{path} is not as spinodal made it, so it is left alone: move it, or write elsewhere"
+                    )
+
     def write(self, name: str, content: bytes, inputs: str = "") -> None:
+        self.refuse_strangers({name: content})
+        self.begun.append(_checksum(content))
+        self._save(Manifest(files=self.before.files, begun=self.begun))
         with replacing(self.folder / name) as file:
             file.write(content)
         self.written[name] = Made(inputs=inputs, content=_checksum(content))
@@ -56,7 +73,7 @@ class Outputs:
         try:
             yield
         except BaseException:
-            self._save(Manifest(files=self.before.files | self.written))
+            self._save(Manifest(files=self.before.files | self.written, begun=self.begun))
             raise
         for name in filter(self._untouched, self.before.files.keys() - self.written.keys()):
             (self.folder / name).unlink()
@@ -66,7 +83,7 @@ class Outputs:
         path = self.folder / name
         if not (name in self.before.files and OUR_NAMES.fullmatch(name) and path.is_file()):
             return False
-        return _checksum(path.read_bytes()) == self.before.files[name].content
+        return self.before.files[name].content in _checksums(path)
 
     def _save(self, manifest: Manifest) -> None:
         write_text(self.folder / MANIFEST, manifest.model_dump_json())
@@ -75,14 +92,22 @@ class Outputs:
 @contextmanager
 def exclusively(folder: Path) -> Iterator[None]:
     """Wait for any other command that is writing to this folder."""
-    from filelock import FileLock  # imports asyncio, which an unchanged report can do without
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / LOCK):
+        lock = locked(folder / LOCK, wait=True)
+        assert lock
+        try:
             yield
+        finally:
+            lock.release()
     except OSError as error:
         raise StorageError(f"cannot write {error.filename or folder}: {error.strerror}") from None
+
+
+def _checksums(path: Path) -> set[str]:
+    """Git may have changed the line ends."""
+    content = path.read_bytes()
+    return {_checksum(content), _checksum(content.replace(b"\r\n", b"\n"))}
 
 
 def _checksum(content: bytes) -> str:

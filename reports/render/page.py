@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from reports.analysis import significance
 from reports.analysis.paper import Comparison
-from reports.analysis.ranking import Board, Row, error_of, final_loss
+from reports.analysis.ranking import Board, Row, edition, error_of, final_loss
 from reports.analysis.significance import Separation
 from reports.render import leaderboard, rerun, tables
 from reports.render.escaping import one_line, slug
@@ -77,7 +77,7 @@ def _provenance(row: Row) -> list[str]:
         made = record.provenance
         commit = f"commit {made.commit[:12]}{' with changes' * made.dirty}" if made.commit else "no commit"
         libraries = ", ".join(f"{name} {version}" for name, version in sorted(made.versions.items()))
-        return f"version {record.method.source_hash[:12]}, {commit}; {libraries}; {made.platform}"
+        return f"version {edition(record.method)}, {commit}; {libraries}; {made.platform}"
 
     return [
         f"{leaderboard.seeds_text([record.seed for record in records]).capitalize()}: {description}."

@@ -12,11 +12,14 @@ from reports.render.outputs import Outputs, exclusively
 from reports.store.merging import Result
 from reports.store.naming import digest
 
+PAGE = "index.html"
+TABLES = ("runs.csv", "leaderboard.csv", "leaderboard.md", "leaderboard.tex")
+
 
 def write_report(results: Sequence[Result], out: Path) -> None:
     """Bring the report in `out` up to date. Only what has changed is drawn again."""
-    if not results:
-        raise InputError("there are no runs to report")
+    if all(result.record.status == "disturbed" for result in results):
+        raise InputError("there are no runs to report" + ", but for disturbed ones" * bool(results))
     if not Outputs(out).is_current(_inputs(results, site=False)):
         with exclusively(out):
             write_files(results, out, site=False)
@@ -43,16 +46,17 @@ def write_files(results: Sequence[Result], out: Path, site: bool) -> None:
     if comparisons := paper.compare(boards):
         texts["beside-the-paper.md"] = tables.comparison_markdown(comparisons)
         texts["beside-the-paper.csv"] = frames.csv_text(frames.comparison_rows(comparisons))
+    outputs.refuse_strangers({name: text.encode(errors="replace") for name, text in texts.items()} | {PAGE: None})
     with outputs.rewriting(inputs):
         for name, text in texts.items():
             outputs.write(name, text.encode(errors="replace"))
         gallery = draw_gallery(boards, outputs, _code_version(), site)
         page = render_page(boards, comparisons, gallery, list(texts) if site else [])
-        outputs.write("index.html", page.encode(errors="replace"))
+        outputs.write(PAGE, page.encode(errors="replace"))
 
 
 def _inputs(results: Sequence[Result], site: bool) -> str:
-    return digest(f"{_code_version()} {site} {sorted(result.fingerprint for result in results)}", 16)
+    return digest(f"{_code_version()} {site} {sorted(result.checksum for result in results)}", 16)
 
 
 @functools.cache

@@ -4,13 +4,13 @@ import hashlib
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from references.files import StorageError
-from reports.store.record import SOLUTION, Entrant, Record
+from reports.store.record import SOLUTION, Record, Run
 
 PREVIEW = "preview.npz"
 
@@ -29,7 +29,7 @@ class Result:
         return next((self.folder / name for name in (SOLUTION, PREVIEW) if (self.folder / name).is_file()), None)
 
     @cached_property
-    def fingerprint(self) -> str:
+    def checksum(self) -> str:
         """Changes with anything that a report shows of this run, and not with where it is kept."""
         field = (path.name, path.stat().st_size) if (path := self.field_file) else None
         shown = f"{self.record.model_dump_json()} {field} {self.set_aside}"
@@ -43,32 +43,61 @@ def grouped[Item, Key: Hashable](items: Iterable[Item], key: Callable[[Item], Ke
     return dict(groups)
 
 
-def variant(method: Entrant) -> str:
-    """Equal for runs that may be pooled: one version of one method, with the same settings."""
-    identity = [method.name, method.source_hash, method.optimizer, method.precision, method.settings]
-    return json.dumps(identity, sort_keys=True)
+def variant(run: Run) -> str:
+    """Equal for runs that may be pooled: those of one release of a method, or else of the very same programs."""
+    method = run.method
+    code = method.version or run.fingerprint or [method.source_hash, method.settings]
+    return json.dumps([method.name, code, method.changed, method.optimizer, method.precision], sort_keys=True)
 
 
 def merge(results: Iterable[Result]) -> list[Result]:
     """One result per run, whatever the order of the copies."""
     distinct = []
-    for copies in grouped(results, lambda result: result.record.id).values():
+    for copies in grouped(
+        _with_versions(_without_false_starts(list(results))), lambda result: result.record.id
+    ).values():
         # Settings are left out of this check, because publishing removes private text from them.
         for copy in copies[1:]:
-            if _request(copy.record) != _request(copies[0].record):
+            if request(copy.record) != request(copies[0].record):
                 raise StorageError(f"{copies[0].folder} and {copy.folder} are different runs with one id")
         distinct.append(_counted(copies))
     # A seed counts once even where two releases gave it two ids.
-    seeds = grouped(distinct, lambda result: (_request(result.record), variant(result.record.method)))
+    seeds = grouped(distinct, lambda result: (request(result.record), variant(result.record)))
     return sorted(map(_counted, seeds.values()), key=lambda result: result.record.id)
 
 
-def _request(record: Record) -> Hashable:
-    return (
-        (record.method.name, record.method.source_hash),
-        (record.case_name, record.case_definition),
-        (record.hardware, record.budget, record.seed),
+def _without_false_starts(results: list[Result]) -> list[Result]:
+    """A run that could not be traced has another id than it has once it can be, as when a missing file is back."""
+
+    def attempt(record: Record) -> Hashable:
+        return request(record), record.method.source_hash, json.dumps(record.method.settings, sort_keys=True)
+
+    def is_false_start(record: Record) -> bool:
+        return not record.fingerprint and record.status in ("crashed", "timeout") and attempt(record) in traced
+
+    traced = {attempt(result.record) for result in results if result.record.fingerprint}
+    return [result for result in results if not is_false_start(result.record)]
+
+
+def _with_versions(results: list[Result]) -> Iterator[Result]:
+    """Code that makes the very programs that a release made is that release's equal, however it is written."""
+    released = sorted(
+        (record.method.version, (record.method.name, record.fingerprint))
+        for record in (result.record for result in results)
+        if record.method.version and record.fingerprint
     )
+    versions = {programs: version for version, programs in released}
+    for result in results:
+        record = result.record
+        version = versions.get((record.method.name, record.fingerprint or ""), record.method.version)
+        if version != record.method.version:
+            method = record.method.model_copy(update={"version": version})
+            result = replace(result, record=record.model_copy(update={"method": method}))
+        yield result
+
+
+def request(run: Run) -> Hashable:
+    return run.method.name, run.case, run.hardware, run.budget, run.seed
 
 
 def _outcome(record: Record) -> str:
@@ -82,16 +111,18 @@ def _counted(copies: list[Result]) -> Result:
 
     def precedence(copy: Result) -> tuple[bool, str, bool, bool, int, str]:
         return (
-            copy.record.status in ("crashed", "timeout"),
+            not copy.record.has_ended,
             copy.record.provenance.finished,
             not (copy.folder / SOLUTION).is_file(),
             not (copy.folder / PREVIEW).is_file(),
             -len(copy.record.history),
-            copy.fingerprint,
+            copy.checksum,
         )
 
     kept, *others = sorted(copies, key=precedence)
-    differing = {_outcome(other.record) for other in others} - {_outcome(kept.record)}
+    differing = {_outcome(other.record) for other in others if other.record.status != "disturbed"} - {
+        _outcome(kept.record)
+    }
     if differing:
         logging.getLogger(__name__).warning(
             "run %r was made more than once; the attempt that counts %s, another %s",

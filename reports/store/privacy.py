@@ -1,100 +1,122 @@
-"""Taking host names, user names and absolute paths out of a record."""
+"""Keeping paths and host names out of records, and what of a record is published."""
 
-import contextlib
-import getpass
 import re
 import socket
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-from reports.store.naming import digest, setting_text
-from reports.store.record import Record
+from pydantic import JsonValue
 
-# The roots of POSIX, home-relative, Windows and network paths; "L1/L2", "a / b" and URLs have none.
-ROOT = r"""(?:file://|(?<![^\s'"`=,;:(\[{<>])(?:~[\w.-]*)?/(?=[\w.])|\b[A-Za-z]:(?:\\|/(?!/))|\\\\(?=\w))"""
-WORD = r"""[^\s'"`,;()<>\[\]{}]"""
+from reports.store.naming import digest
+from reports.store.record import Entrant, Provenance, Record, Settings
+
+REST = r"""[^\s'"`,;()<>\[\]{}]*"""
+ROOT = r"(?:file://|~[\w.-]*/|[A-Za-z]:(?:\\|/(?!/))|\\\\(?=\w)|/(?=[A-Za-z.][\w.-]+/))"
 # In quotes, a path runs to the closing quote. Outside them, a space counts when more of the path follows.
-QUOTED_PATH = rf"""(?<=['"`]){ROOT}[^'"`\n]*(?=['"`])"""
-BARE_PATH = rf"{ROOT}{WORD}*(?:(?: \w[\w.-]*){{1,3}}[/\\]{WORD}*)*"
-PATH = re.compile(f"{QUOTED_PATH}|{BARE_PATH}")
-HOME = re.compile(r"(?:[/\\](?:home|Users)[/\\]+|(?<!\w)~(?=[\w.-]+/))([\w.-]+)")
-LOGIN = re.compile(r"\b[\w.+-]{1,64}@[A-Za-z][\w.-]*\w")
-ADDRESS = re.compile(r"\b(?:tcp|tls|ssh|ucx|wss?|grpc)://[^\s'\",;)]+|\b(?:\d{1,3}\.){3}\d{1,3}:\d+")
+PATH = (
+    rf"""(?<=['"`]){ROOT}[^'"`\n]*(?=['"`])|(?<![^\s'"`=,;(\[{{<>]){ROOT}{REST}(?:(?: \w[\w.-]*){{1,2}}[/\\]{REST})*"""
+)
+NUMBERED_HOST = r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?![\w.]*\d)"
+INNER_HOST = r"(?<![\w.-])[\w.-]+\.(?:local|internal|lan|corp|localdomain)\b(?![.(]\w)"
+PUBLIC_SITE = rf"https?://(?!{NUMBERED_HOST}|{INNER_HOST}|[^/\s]*@)[\w-]+(?:\.[\w-]+)+(?![\w.-]*:\d)"
+ADDRESS = rf"(?<![\w.+-])(?:[a-z][a-z\d+]*://|[\w.+-]+@[A-Za-z][\w-]+){REST}|(?:{NUMBERED_HOST}|{INNER_HOST}){REST}"
+PLACE = re.compile(rf"(?P<public>{PUBLIC_SITE}{REST})|(?P<path>{PATH})|{ADDRESS}")
+# In a message from a program, any word like these may be a place.
+ODD_WORD = re.compile(r"""\S*(?:[/\\@]|[A-Za-z][\w-]*\.[A-Za-z][\w-]*\.\w|\w:\d|\d\.\d+\.\d+\.\d).*""")
+WHOLE_PLACE = re.compile(r"(?s)(?:[/~]|\\\\|[A-Za-z]:[/\\]|[a-z][a-z\d+]*://|\.\.[/\\]).*")
+HIDDEN = re.compile(r"(?s)(?:…[^/\\]*|\(path\)|\(address\))|.* #[0-9a-f]{7}")
+OUR_REASONS = re.compile(
+    r"budget|converged|the (loss|prediction|method|worker) [\w -]+|(stopped after|init alone|other programs) [\w. +]+"
+    r"|killed by SIG[\w, ]+|out of memory( while \w+)?"
+)
 # These say nothing of anyone, and are ordinary words too.
-ANONYMOUS = {
-    "root",
-    "user",
-    "admin",
-    "runner",
-    "ubuntu",
-    "debian",
-    "localhost",
-    "local",
-    "linux",
-    "test",
-    "cpu",
-    "gpu",
+ANONYMOUS = {"runner", "ubuntu", "debian", "localhost", "linux", "test", "node", "host", "server", "main", "work"}
+
+# Only these fields are published. A new one stays private until it is added here.
+PUBLIC = {
+    Record: {
+        *("format", "id", "case_name", "case_definition", "seed", "budget", "hardware", "fingerprint", "status"),
+        *("steps", "parameters", "peak_memory_bytes", "probe_seconds", "clocks", "scores", "yardsticks"),
+        *("history", "spans"),
+    },
+    Entrant: {"name", "optimizer", "precision", "source_hash", "version"},
+    Provenance: {
+        "commit",
+        "dirty",
+        "reference_hash",
+        "versions",
+        "platform",
+        "matmul_precision",
+        "gpu_host",
+        "finished",
+    },
 }
-# What identifies a method. Its name is part of its runs' ids, which must not change.
-VERBATIM = {"name", "optimizer", "precision", "source_hash"}
 
 
-def private_names(records: Iterable[Record]) -> set[str]:
-    """This user and host, and the owner of every home folder that the records mention."""
+def without_places(text: str) -> str:
+    """What a person wrote, without absolute paths, logins and private addresses. Papers' addresses stay."""
+
+    def replacement(found: re.Match[str]) -> str:
+        return found[0] if found["public"] else _file_name(found[0]) if found["path"] else "(address)"
+
     host = socket.gethostname()
-    names = {host, host.partition(".")[0]}
-    with contextlib.suppress(OSError, KeyError, RuntimeError):
-        names |= {Path.home().name}
-        names |= {getpass.getuser()}
-    for record in records:
-        names.update(HOME.findall(str(record.model_dump(include={"method", "stop_reason", "provenance"}))))
-    return {name for name in names if len(name) > 2 and name.lower() not in ANONYMOUS}
+    for name in (host, host.partition(".")[0]):
+        if len(name) > 3 and name.lower() not in ANONYMOUS:
+            text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "(address)", text)
+    return PLACE.sub(replacement, text)
 
 
-class Scrubber:
-    def __init__(self, names: Iterable[str]) -> None:
-        choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
-        self.names = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])")
-
-    def record(self, record: Record) -> Record:
-        """Scrubbing twice changes nothing, so a site can be published again."""
-        method = record.method
-        update: dict[str, Any] = {key: self._value(value) for key, value in method if key not in VERBATIM}
-        for key in ("settings", "changed"):
-            update[key] = {
-                name: value if name == "optimizer" and value == method.optimizer else self._setting(value)
-                for name, value in getattr(method, key).items()
-            }
-        update["file"] = method.file and self.text(re.split(r"[/\\]", method.file)[-1])
-        made = record.provenance
-        provenance = {"platform": self.text(made.platform), "versions": self._value(made.versions)}
-        return record.model_copy(
-            update={
-                "method": method.model_copy(update=update),
-                "stop_reason": self.text(record.stop_reason),
-                "provenance": made.model_copy(update=provenance),
-            }
-        )
-
-    def text(self, text: str) -> str:
-        text = PATH.sub(_file_name, ADDRESS.sub("(address)", text))
-        return self.names.sub("redacted", LOGIN.sub("(address)", text))
-
-    def _value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.text(key): self._value(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._value(item) for item in value]
-        return self.text(value) if isinstance(value, str) else value
-
-    def _setting(self, value: Any) -> Any:
-        """Settings that differed before must still differ, or two variants would be pooled."""
-        scrubbed = self._value(value)
-        return value if scrubbed == value else f"{setting_text(scrubbed)} #{digest(setting_text(value))}"
+def plain_start(message: str) -> str:
+    """An error's message as far as its first word that may be a path or a host. The run's log has all of it."""
+    return ODD_WORD.sub("…", without_places(message))
 
 
-def _file_name(path: re.Match[str]) -> str:
-    """A file's own name helps to read a traceback. A folder's may be its owner's."""
-    name = re.split(r"[/\\]", path[0])[-1]
-    return f"…{name}" if re.search(r".\.(py|toml|npz|json|txt|csv|so)\b", name) else "(path)"
+def hidden(value: JsonValue, tagged: bool) -> JsonValue:
+    """A setting's value with no place in it. With a tag, values that differed still differ."""
+    if isinstance(value, list):
+        return [hidden(item, tagged) for item in value]
+    if isinstance(value, dict):
+        return {key: hidden(item, tagged) for key, item in value.items()}
+    if not isinstance(value, str) or HIDDEN.fullmatch(value):
+        return value
+    shown = _file_name(value) if WHOLE_PLACE.fullmatch(value) else without_places(value)
+    return shown if shown == value or not tagged else f"{shown} #{digest(value)}"
+
+
+def is_hidden(value: JsonValue) -> bool:
+    items = value if isinstance(value, list) else list(value.values()) if isinstance(value, dict) else []
+    return any(map(is_hidden, items)) or (isinstance(value, str) and bool(HIDDEN.fullmatch(value)))
+
+
+def hidden_settings(settings: Settings, changed: Settings) -> Settings:
+    """A default needs no tag, and without one it is the same wherever the method's folder lies."""
+    return {key: hidden(value, tagged=key in changed) for key, value in settings.items()}
+
+
+def public(record: Record) -> Record:
+    """Doing it twice changes nothing, so a site can be published again."""
+    method, reason = record.method, record.stop_reason
+    entrant = Entrant(
+        **_listed(method),
+        description=without_places(method.description),
+        citation=without_places(method.citation),
+        settings=hidden_settings(method.settings, method.changed),
+        changed=hidden_settings(method.changed, method.changed),
+        file=method.file and re.split(r"[/\\]", method.file)[-1],
+    )
+    # Of an error, only its kind: its message is anyone's text.
+    kind = re.match(r"out of memory|\w+(?=:|$)", reason)
+    reason = reason if OUR_REASONS.fullmatch(reason) else kind[0] if kind else "unknown"
+    return Record(
+        **_listed(record), method=entrant, provenance=Provenance(**_listed(record.provenance)), stop_reason=reason
+    )
+
+
+def _listed(part: Record | Entrant | Provenance) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in PUBLIC[type(part)]}
+
+
+def _file_name(place: str) -> str:
+    """A file's own name helps a reader. A folder's may be its owner's, and an address's last word its host's."""
+    *folders, name = re.split(r"[/\\]+", place)
+    is_file = re.fullmatch(r"[\w -]+\.[A-Za-z]\w{0,4}\.?", name) and not (len(folders) < 2 and "://" in place)
+    return f"…{name}" if is_file and not re.search(r"(home|Users)$", folders[-1] if folders else "") else "(path)"

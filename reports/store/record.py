@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from references.cases import Case, Definition
 from references.files import StorageError, write_text
 from references.inputs import explain
+from reports.store.migrations import FORMAT, migrated
 
-FORMAT = 1
-RECORD, SOLUTION, STATE, LOG = "run.json", "solution.npz", "state.npz", "log.txt"
+RECORD, SOLUTION, STATE, LOG, SOURCE = "run.json", "solution.npz", "state.npz", "log.txt", "source"
 
-Status = Literal["ok", "diverged", "crashed", "timeout"]
+Status = Literal["ok", "diverged", "crashed", "timeout", "disturbed"]
 Settings = dict[str, JsonValue]
 Magnitude = Annotated[float, Field(ge=0)]
 
@@ -39,7 +39,9 @@ class Entrant(Part):
     optimizer: str
     precision: str
     source_hash: str
-    """Of the method's module and all the project code that it trains with: the method's version."""
+    """Of the method's module and the code that it imports. It labels rows, and never decides what is reused."""
+    version: int | None = None
+    """Of a built-in method as it was released, with these settings. None for any other code."""
     file: str | None = None
     """The name of a user's method file, without its folder. None for a method in `methods/`."""
 
@@ -80,20 +82,24 @@ class Clocks(Part):
     """How far `train` ran past the budget."""
     discarded: Magnitude = 0
     """A last span that ended too late to count."""
+    lost: Magnitude = 0
+    """During training, to other programs. On a pinned core it is no part of `train`."""
 
 
 class Scores(Part):
+    """The figures of mass, or of energy, are None where the scoring grid is too coarse to find them."""
+
     rel_l2: Magnitude
     rel_l2_by_time: list[Magnitude]
     max_error: Magnitude
-    mass_drift: Magnitude
+    mass_drift: Magnitude | None
     """The largest |mass − the initial condition's mass|."""
-    energy_error: Magnitude
+    energy_error: Magnitude | None
     """The largest |energy − the reference's energy|."""
-    energy_rise: Magnitude
+    energy_rise: Magnitude | None
     """The largest rise of the energy above its lowest earlier value."""
-    mass: list[float]
-    energy: list[float]
+    mass: list[float] | None
+    energy: list[float] | None
 
 
 class Yardsticks(Part):
@@ -111,8 +117,15 @@ class Snapshot(Part):
     window: int
     losses: dict[str, float | None]
     rel_l2: float | None = None
-    """On a few of the times, and only in some snapshots, as are the arrays."""
+    """As in the scores. Only some snapshots have it, and the arrays."""
+    rough_l2: float | None = None
+    """The error on nine of the times, which is all that a record of format 1 had."""
     arrays: dict[str, list[float | None]] = {}
+
+
+class GpuHost(Part):
+    driver: str
+    cpu: str
 
 
 class Provenance(Part):
@@ -123,6 +136,7 @@ class Provenance(Part):
     versions: dict[str, str]
     matmul_precision: str
     platform: str
+    gpu_host: GpuHost | None = None
     finished: str
 
 
@@ -136,6 +150,8 @@ class Run(Part):
     seed: int
     budget: Budget
     hardware: Hardware
+    fingerprint: str | None = None
+    """Of the traced programs and the JAX that compiles them. None if they were not traced."""
 
     @property
     def case(self) -> Case:
@@ -150,6 +166,8 @@ class Record(Run):
     steps: int = 0
     parameters: int | None = None
     peak_memory_bytes: int | None = None
+    probe_seconds: Magnitude | None = None
+    """What one fixed computation took on the device, just before training."""
     clocks: Clocks = Clocks()
     scores: Scores | None = None
     yardsticks: Yardsticks
@@ -164,6 +182,14 @@ class Record(Run):
             raise ValueError("a run has scores if and only if its status is ok")
         return self
 
+    @property
+    def has_ended(self) -> bool:
+        """A diverged run is a result. Any other that is not ok is tried again by the next command."""
+        return self.status in ("ok", "diverged")
+
+    def as_run(self) -> Run:
+        return Run(**{name: getattr(self, name) for name in Run.model_fields})
+
 
 def write_record(folder: Path, record: Record) -> None:
     write_text(folder / RECORD, record.model_dump_json())
@@ -177,10 +203,10 @@ def read_record(folder: Path) -> Record:
             raise NewerFormatError(
                 f"{path} has format {content['format']}, and this release reads up to {FORMAT}: upgrade spinodal"
             )
-        return Record.model_validate(content)
+        return Record.model_validate(migrated(content))
     except OSError as error:
         raise StorageError(f"cannot read {path}: {error.strerror}") from None
     except ValidationError as error:
         raise StorageError(f"{path} is damaged: {explain(error, Record.model_fields)}") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise StorageError(f"{path} is truncated or damaged") from None

@@ -1,5 +1,6 @@
 """Reading result folders and published sites, and choosing runs from them."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,10 +8,14 @@ from pathlib import Path
 from references.files import StorageError
 from references.inputs import InputError, unknown
 from reports.store.merging import Result, merge
-from reports.store.record import RECORD, Budget, Record, read_record
+from reports.store.record import RECORD, Budget, NewerFormatError, Record, read_record
 
 # An id names a folder when the run is published, on any operating system.
 FOLDER_NAME = re.compile(r'[^./\\:*?"<>|\x00-\x1f][^/\\:*?"<>|\x00-\x1f]{0,254}')
+
+
+def leave_out(damage: str) -> None:
+    logging.getLogger(__name__).warning("%s; that run is left out, and `spinodal run` makes it again", damage)
 
 
 def load_results(
@@ -18,6 +23,7 @@ def load_results(
     methods: Sequence[str] = (),
     cases: Sequence[str] = (),
     budgets: Sequence[str] = (),
+    on_damage: Callable[[str], None] = leave_out,
 ) -> list[Result]:
     """The finished runs of all the folders, each once, in order of id. An empty filter keeps every run."""
     found: list[Result] = []
@@ -25,9 +31,9 @@ def load_results(
         if not folder.is_dir():
             beside = [str(path.parent) for path in folder.parent.glob("*/runs")]
             raise InputError(unknown("folder", str(folder), beside) if beside else f"{folder}: no such folder")
-        runs = read_folder(folder)
+        runs = read_folder(folder, on_damage)
         if not runs:
-            raise InputError(f"{folder} holds no runs: a result folder has runs/<id>/{RECORD}")
+            raise InputError(f"{folder} holds no runs that can be read: a result folder has runs/<id>/{RECORD}")
         found += runs
     results = merge(found)
     filters: list[tuple[str, Sequence[str], Callable[[Record], str]]] = [
@@ -38,6 +44,8 @@ def load_results(
     chosen = results
     for kind, wanted, name_of in filters:
         present = {name_of(result.record) for result in results}
+        spelt = {name.replace("_", "-").casefold(): name for name in present}
+        wanted = [name if name in present else spelt.get(name.replace("_", "-").casefold(), name) for name in wanted]
         for name in wanted:
             if name not in present:
                 raise InputError(unknown(kind, name, present))
@@ -47,7 +55,7 @@ def load_results(
     return chosen
 
 
-def read_folder(folder: Path) -> list[Result]:
+def read_folder(folder: Path, on_damage: Callable[[str], None] = leave_out) -> list[Result]:
     """The finished runs of one folder, if it has any."""
     runs = folder / "runs"
     try:
@@ -57,11 +65,22 @@ def read_folder(folder: Path) -> list[Result]:
                 raise StorageError(f"{path} is a link that leads out of {runs}: copy the file in instead")
     except OSError as error:
         raise StorageError(f"cannot read {error.filename}: {error.strerror}") from None
-    results = [Result(read_record(run), run) for run in finished]
-    for result in results:
-        if fault := _fault(result):
-            raise StorageError(f"{result.folder / RECORD} is damaged: {fault}")
+    results = []
+    for run in finished:
+        try:
+            results.append(read_result(run))
+        except NewerFormatError:
+            raise
+        except StorageError as error:
+            on_damage(str(error))
     return results
+
+
+def read_result(folder: Path) -> Result:
+    result = Result(read_record(folder), folder)
+    if fault := _fault(result):
+        raise StorageError(f"{folder / RECORD} is damaged: {fault}")
+    return result
 
 
 def _fault(result: Result) -> str | None:
@@ -73,7 +92,7 @@ def _fault(result: Result) -> str | None:
     if not all(0 <= (count or 0) < 2**63 for count in counts + [snapshot.steps for snapshot in record.history]):
         return "it holds an impossible count"
     try:
-        _ = result.fingerprint
+        _ = result.checksum
     except ValueError:
         return "it holds text that is not Unicode"
     return None

@@ -211,7 +211,7 @@ def train(steps, seed=100, at_once=None, state=None):
 
 @functools.cache
 def truth():
-    return spectral.solve(PROBLEM, len(T), len(X))[0]
+    return spectral.sample(spectral.solve(PROBLEM, len(T))[0], len(X))
 
 
 def error(state):
@@ -263,6 +263,17 @@ def test_a_sweep_at_the_tightest_tolerance_ends_the_run():
     state = state._replace(sweep=state.sweep._replace(effort=jnp.full((), 5.0, float)))
     state, info = train(5000, state=state)
     assert info.stop == Stop.CONVERGED and info.steps < 5000 and error(state) < 1e-6
+
+
+def test_a_start_too_fine_for_the_features_is_never_called_converged():
+    fine = Problem(0.02, 1, Expression.parse("0.7 + 0.1*cos(10*pi*x)"))
+    assert (
+        GaussNewton().sweeps(dataclasses.replace(fine, initial=Expression.parse("cos(66*pi*x)"))).objective.modes > 66
+    )
+    method = dataclasses.replace(SMALL, modes=8, tolerance=pacing.TIGHTEST)
+    span = Span(np.int64(1500), np.float64(0), np.float64(1))
+    state, info = jax.jit(lambda key: method.advance(fine, method.init(fine, key), span))(jax.random.key(0))
+    assert state.sweep.number > 1 and (info.stop, info.steps) == (Stop.RUNNING, 1500)
 
 
 def test_too_many_weights_are_refused():

@@ -8,8 +8,11 @@ from synthetic_runs import make_record, save, seeds, unsaved
 from references.files import read_arrays
 from references.inputs import InputError
 from references.solver.solution import load_reference
+from reports import headlines
 from reports.analysis.ranking import final_loss, rank
 from reports.publish import CURVES, MAX_SNAPSHOTS, publish
+from reports.render.frames import run_rows
+from reports.render.leaderboard import notes
 from reports.render.report import write_report
 from reports.store import privacy
 from reports.store.fields import read_field
@@ -93,10 +96,9 @@ def test_a_result_folder_is_never_published_over(tmp_path):
 
 def test_nothing_private_is_published(tmp_path, no_figures, monkeypatch):
     monkeypatch.setattr(privacy.socket, "gethostname", lambda: "node17.lab.example")
-    monkeypatch.setattr(privacy.getpass, "getuser", lambda: "alice")
-    method = {"file": "alice_net.py", "description": "By alice, after /srv/secret/notes.", "citation": "bob"}
+    method = {"file": "net.py", "description": "On node17, after /srv/secret/notes.", "citation": "bob@node9"}
     records = [
-        make_record("mine", None, changed={"data": path}, method=method, stop_reason="node17: no '/home/bob/a b/x'")
+        make_record("mine", None, changed={"data": path}, method=method, stop_reason="OSError: secret-host refuses bob")
         for path in ("/srv/secret/one", "/srv/secret/two")
     ]
     for run in save(tmp_path / "results", records).glob("runs/*"):
@@ -104,37 +106,73 @@ def test_nothing_private_is_published(tmp_path, no_figures, monkeypatch):
         (run / "state.npz").write_text("secret")
     _, results = published(tmp_path, records)
     for path, content in contents(tmp_path / "site").items():
-        assert not re.search(f"alice|bob|node17|secret|/home|{re.escape(str(tmp_path))}", f"{path} {content}")
-    assert len(rank(results)[0].rows) == 2
+        assert not re.search(f"bob|node17|secret|{re.escape(str(tmp_path))}", f"{path} {content}")
+    assert len(rank(results)[0].rows) == 2 and {result.record.stop_reason for result in results} == {"OSError"}
 
 
-def test_a_user_named_like_an_optimizer_keeps_the_optimizer():
-    record = make_record(changed={"optimizer": "adam"})
-    assert privacy.Scrubber(["adam"]).record(record) == record
+def test_a_record_with_nothing_private_is_published_whole():
+    for result in load_results([headlines.PUBLISHED / "departures"]):
+        assert privacy.public(result.record) == result.record
 
 
 def test_a_private_name_that_must_stay_is_pointed_out(tmp_path, no_figures, monkeypatch, caplog):
-    monkeypatch.setattr(privacy.getpass, "getuser", lambda: "alice")
-    published(tmp_path, [make_record("alice-net", None)])
-    assert "'alice-net' looks private" in caplog.text
+    monkeypatch.setattr(privacy.socket, "gethostname", lambda: "node17")
+    published(tmp_path, [make_record("node17-net", None)])
+    assert "'node17-net' looks private" in caplog.text
+
+
+ORDINARY = [
+    "L1/L2, a / b, (u² − 1)²/4, |u|/2, u^2 /2. and ε̂/3, d/dx, J @ v, np.linalg.norm, JAX 0.10.2",
+    "https://arxiv.org/abs/2203.07404, doi:10.3390/app15168863 and https://example.org/home/paper?at=/a/b",
+]
 
 
 @pytest.mark.parametrize(
     ("text", "public"),
     [
         ('File "/home/a b/net.py", line 3', 'File "…net.py", line 3'),
-        ("cannot open /scratch/carol: full", "cannot open (path) full"),
-        ("in C:/My Big Folder/work/net.py:12 again", "in …net.py:12 again"),
+        ("cannot open /scratch/carol now", "cannot open (path) now"),
+        ("in C:/My Big Folder/work/net.py again", "in …net.py again"),
         (r"in C:\Users\a b\net.py now", "in …net.py now"),
         (r"on \\server\share\x", "on (path)"),
         ("see ~carol/x and file:///etc/y, cache=/tmp/z", "see (path) and (path), cache=(path)"),
-        (
-            "lost tcp://node9:8786 and 10.0.0.7:99 for carol@node9",
-            "lost (address) and (address) for (address)",
-        ),
-        *((text, text) for text in ("L1/L2, a / b, (u² − 1)²/4, |u|/2 and ε̂/3", "https://arxiv.org/abs/2203.07404")),
+        ("lost tcp://node9:8786 and 10.0.0.7:99 for carol@node9", "lost (address) and (address) for (address)"),
+        ("http://node9/x, https://gpu.lab.internal/y or db.corp", "(address), (address) or (address)"),
+        *((text, text) for text in ORDINARY),
     ],
 )
-def test_scrubbing_by_hand(text, public):
-    scrubber = privacy.Scrubber([])
-    assert scrubber.text(text) == scrubber.text(public) == public
+def test_places_by_hand(text, public):
+    assert privacy.without_places(text) == privacy.without_places(public) == public
+
+
+def test_an_error_s_message_ends_before_a_host():
+    assert privacy.plain_start("OSError: cannot reach gpu7.lab.example now") == "OSError: cannot reach …"
+
+
+@pytest.mark.parametrize("name", ["index.html", "leaderboard.tex", "runs.csv"])
+@pytest.mark.parametrize("write", [publish, write_report])
+def test_a_user_s_own_file_is_never_replaced(tmp_path, no_figures, write, name):
+    out, first, second = tmp_path / "out", unsaved([make_record()]), unsaved([make_record(seed=1)])
+    out.mkdir()
+    (out / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name} is not as spinodal made it"):
+        write(first, out)
+    assert {path.name for path in out.iterdir()} <= {name, ".spinodal.lock"} and (out / name).read_text() == "mine"
+
+    (out / name).unlink()
+    write(first, out)
+    (out / name).write_bytes((out / name).read_bytes().replace(b"\n", b"\r\n"))
+    write(second, out)
+    (out / name).write_text("my edit")
+    with pytest.raises(InputError, match=name):
+        write(unsaved([make_record(seed=2)]), out)
+    assert (out / name).read_text() == "my edit"
+
+
+def test_a_disturbed_run_is_in_no_row_and_no_site_and_the_probes_stand_under_the_table(tmp_path, no_figures):
+    records = [make_record(seed=seed, probe_seconds=0.01 * (seed + 1)) for seed in range(3)]
+    results, site = published(tmp_path, [*records, make_record(error=None, seed=3, status="disturbed")])
+    (board,) = rank(results)
+    assert board.rows[0].seeds == sorted(result.record.seed for result in site) == [0, 1, 2]
+    assert re.search(r"Left out: 1 .* from 10 to 30 ms", " ".join(notes(board)))
+    assert run_rows(results).rel_l2.isna().sum() == 1

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from methods.parts.control import when
+from methods.parts.control import often
 from methods.parts.interface import PyTree
 
 MAX_DENSE_WEIGHTS = 20_000
@@ -45,7 +45,7 @@ class Lbfgs(Curvature):
         return optax.scale_by_lbfgs(self.memory).init(weights)
 
     def descend(self, state: PyTree, weights: jax.Array, gradient: jax.Array, move: Move) -> tuple[PyTree, jax.Array]:
-        state = when(~move.is_real, lambda _: self.init(weights), state)
+        state = often(~move.is_real, lambda _: self.init(weights), state)
         ascent, state = optax.scale_by_lbfgs(self.memory).update(gradient, state, weights)
         return state, -jnp.asarray(ascent)
 
@@ -70,7 +70,9 @@ class SelfScaledBroyden(Curvature):
         self, state: jax.Array, weights: jax.Array, gradient: jax.Array, move: Move
     ) -> tuple[jax.Array, jax.Array]:
         size = len(weights)
-        inverse = when(move.restart, lambda old: jnp.eye(size, dtype=old.dtype), state)
+        # A first step as long as a huge gradient would saturate every unit, and the loss of that constant may be lower.
+        first_scale = 1 / jnp.maximum(1, jnp.linalg.norm(gradient))
+        inverse = often(move.restart, lambda old: first_scale * jnp.eye(size, dtype=old.dtype), state)
         hg = inverse @ gradient
         # The last direction was −H × the last gradient, so Hy needs no second product with H.
         s, y, hy = move.size * move.direction, gradient - move.gradient, hg + move.direction

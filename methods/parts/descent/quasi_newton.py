@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax.flatten_util import ravel_pytree
 
-from methods.parts.control import choose, when
+from methods.parts.control import choose, often
 from methods.parts.descent.curvature import Curvature, Move
 from methods.parts.interface import PyTree
 from methods.parts.optimizers import Optimizer
@@ -107,7 +107,7 @@ class QuasiNewton(Optimizer):
             )
 
         accepted = is_fresh | is_good
-        new = when(accepted, accept, state._replace(search=search))
+        new = often(accepted, accept, state._replace(search=search))
         stalled = (new.search.trials >= MAX_TRIALS) | ~(new.search.origin.slope < 0)
         renew = stalled | (accepted & (state.age >= self.hold))
         following = jnp.where(renew, new.weights, new.weights + new.search.size * new.direction)

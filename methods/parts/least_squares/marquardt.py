@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.lax import linalg
 
+from methods.parts.control import pick
 from methods.parts.least_squares import network
 from methods.parts.least_squares.jacobian import Jacobian
 from methods.parts.least_squares.network import Weights
@@ -95,5 +96,5 @@ def step(
     before, after = jnp.sum(residuals**2), jnp.sum(objective.residuals(trial, length) ** 2)
     accepted = found & (after < before)
     damping = jnp.clip(damping * jnp.where(accepted, 1 / EASING, TIGHTENING), LEAST_DAMPING, MOST_DAMPING)
-    fit, loss = jax.lax.cond(accepted, lambda: (trial, after), lambda: (fit, before))
+    fit, loss = pick(accepted, (fit, before), (trial, after))
     return Outcome(fit, damping, loss, accepted, change)

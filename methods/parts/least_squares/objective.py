@@ -39,14 +39,19 @@ class Objective:
     positions: int
     mass_weight: float
     hidden_damping: float
+    offset: float = 0
+    """Of the positions, in spacings."""
 
     @cached_property
     def s(self) -> np.ndarray:
-        return 2 * np.pi * np.arange(self.positions) / self.positions
+        return 2 * np.pi * (np.arange(self.positions) + self.offset) / self.positions
 
     @cached_property
     def features(self) -> np.ndarray:
-        phases = self.s[np.outer(np.arange(self.modes), np.arange(self.positions)) % self.positions]
+        orders = np.arange(self.modes)[:, None]
+        phases = (
+            2 * np.pi * (orders * np.arange(self.positions) % self.positions + orders * self.offset) / self.positions
+        )
         return np.concatenate([np.cos(phases), np.sin(phases)])
 
     def initial(self, angles: jax.Array) -> jax.Array:
@@ -60,6 +65,10 @@ class Objective:
     def residuals(self, fit: Fit, length: jax.Array) -> jax.Array:
         """times × positions, weighted so that the loss is the sum of their squares."""
         return self.linearised(fit, length)[0]
+
+    def start_misfit(self, fit: Fit) -> jax.Array:
+        """The mean square by which the output for the window's start misses the starting profile."""
+        return jnp.mean((fit.weights["output"][0] @ self.features - fit.profile) ** 2)
 
     def linearised(self, fit: Fit, length: jax.Array) -> tuple[jax.Array, Jacobian]:
         """The residuals, and their Jacobian in every weight but those of the output at the window's start."""

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from methods.parts.control import choose
+from methods.parts.control import choose, pick, when
 from methods.parts.interface import Info, Span, Stop
 from methods.parts.least_squares import pacing
 from methods.parts.least_squares.archive import Archive
@@ -22,6 +22,8 @@ from methods.parts.least_squares.window import Window
 
 SETBACK = 30
 """A sweep starts again if a window's error in space is this many times the last sweep's worst."""
+UNSEEN_LIMIT = 1e-5
+"""Training has converged only if no window of a sweep at the tightest tolerance errs by more between its positions."""
 
 
 class Sweep(NamedTuple):
@@ -32,6 +34,8 @@ class Sweep(NamedTuple):
     worst: jax.Array
     """The largest error in space so far, or the tolerance if that is larger."""
     worst_before: jax.Array
+    unseen: jax.Array
+    """The largest error so far on positions that were not trained on."""
 
 
 class State(NamedTuple):
@@ -55,7 +59,7 @@ class Sweeps:
         window = Window.first(self.objective, self.network.init(key, jnp.zeros(1))["params"])
         archive = Archive.holding(window.fit.weights, window.end, self.capacity)
         none, zero = jnp.zeros((), int), jnp.zeros(())
-        sweep = Sweep(none, jnp.ones(()), none, zero, zero)
+        sweep = Sweep(none, jnp.ones(()), none, zero, zero, zero)
         return State(window, window, sweep, archive, zero, jnp.zeros((), bool))
 
     def advance(self, state: State, span: Span) -> tuple[State, Info]:
@@ -102,32 +106,31 @@ class Sweeps:
         least_ratio = pacing.shortest(end_time - window.start, windows) / window.length
         verdict = pacing.verdict(demands, seen, window.length / end_time, least_ratio, self.pacing.degree)
 
-        abandoned = verdict.finished & ~first & (seen.space_error > SETBACK * sweep.worst_before)
+        is_full = (slots == 1) & (window.end < end_time)
+        abandoned = verdict.finished & ~first & (is_full | (seen.space_error > SETBACK * sweep.worst_before))
         kept = verdict.finished & ~abandoned
         swept = kept & (window.end == end_time)
         bounds = jnp.array([window.start, window.end])
         archive = state.archive.stored(sweep.number, window.number, window.fit.weights, bounds, kept | first)
 
         length = jnp.maximum(verdict.ratio * window.length, pacing.shortest(end_time - window.end, windows - 1))
-        opening = _pick(kept & (window.number == 0), state.opening, window.afresh())
+        opening = pick(kept & (window.number == 0), state.opening, window.afresh())
         shortened, following = window.shortened(objective, verdict.ratio), window.following(objective, length)
         over = swept | abandoned
-        upcoming = _pick(jnp.where(over, 3, 2 * kept + verdict.retry), window, shortened, following, opening)
+        upcoming = pick(jnp.where(over, 3, 2 * kept + verdict.retry), window, shortened, following, opening)
 
         worst = jnp.maximum(sweep.worst, jnp.where(kept, jnp.maximum(seen.space_error, demands.tolerance), 0))
         effort = jnp.where(first, pacing.first_effort(budget, budget, 1.0), sweep.effort)
-        sweep = Sweep(sweep.number, effort, sweep.cost + 1, worst, sweep.worst_before)
+        is_tightest = demands.tolerance <= pacing.TIGHTEST
+        unseen = when(kept & is_tightest, lambda old: jnp.maximum(old, window.unseen_error(objective)), sweep.unseen)
+        sweep = Sweep(sweep.number, effort, sweep.cost + 1, worst, sweep.worst_before, unseen)
         again = Sweep(
             number=sweep.number + swept,
             effort=pacing.next_effort(effort, sweep.cost, jnp.where(swept, steps_left, 0)),
             cost=jnp.zeros_like(sweep.cost),
             worst=jnp.zeros(()),
             worst_before=jnp.where(swept, worst, sweep.worst_before),
+            unseen=jnp.zeros(()),
         )
-        converged = jnp.where(swept, demands.tolerance <= pacing.TIGHTEST, kept & (slots == 1))
-        return State(upcoming, opening, _pick(over, sweep, again), archive, seen.residual**2, converged)
-
-
-def _pick[Tree](index: jax.Array, *options: Tree) -> Tree:
-    """`options[index]`. For whole windows, this compiles faster than `choose`."""
-    return jax.lax.switch(index.astype(int), [lambda option=option: option for option in options])
+        converged = swept & is_tightest & (unseen <= UNSEEN_LIMIT)
+        return State(upcoming, opening, pick(over, sweep, again), archive, seen.residual**2, converged)

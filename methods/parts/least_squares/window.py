@@ -1,5 +1,7 @@
 """The window in training: a step on it, and the ways in which it gives place to another."""
 
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -12,6 +14,8 @@ from methods.parts.least_squares.pacing import GROWTH, Evidence
 
 FIRST_SHARE = 1e-3
 """The first window's share of the time span, before any retry."""
+UNSEEN_OFFSET = 0.381966
+"""The golden section: no wave that the positions alias looks the same this far between them."""
 
 
 class Window(NamedTuple):
@@ -40,13 +44,7 @@ class Window(NamedTuple):
 
     def trained(self, objective: Objective) -> tuple["Window", Evidence]:
         """The window after one more step, and what that showed."""
-
-        def profile(angles: jax.Array) -> jax.Array:
-            s = network.trace(self.before["hidden"], angles).s
-            inherited = network.readout(self.before["output"][-1], s)
-            return jnp.where(self.number == 0, objective.initial(angles), inherited)
-
-        outcome = marquardt.step(objective, self.fit, self.length, self.damping, profile)
+        outcome = marquardt.step(objective, self.fit, self.length, self.damping, partial(self._profile, objective))
         output = outcome.fit.weights["output"]
         highest = output.reshape(len(output), 2, -1)[..., -max(objective.modes // 12, 1) :]
         seen = Evidence(
@@ -58,6 +56,17 @@ class Window(NamedTuple):
             space_error=jnp.sqrt(jnp.sum(highest**2) / (2 * len(output))),
         )
         return self._replace(fit=outcome.fit, steps=seen.steps, damping=outcome.damping), seen
+
+    def unseen_error(self, objective: Objective) -> jax.Array:
+        """Between the positions that it was trained on: the residual's root mean square, or the start's misfit's."""
+        between, weights = replace(objective, offset=UNSEEN_OFFSET), self.fit.weights
+        angles, _ = network.unwarp(weights["hidden"], jnp.asarray(between.s), self.fit.angles)
+        fit = Fit(weights, angles, self._profile(objective, angles))
+        return jnp.sqrt(jnp.maximum(jnp.sum(between.residuals(fit, self.length) ** 2), between.start_misfit(fit)))
+
+    def _profile(self, objective: Objective, angles: jax.Array) -> jax.Array:
+        inherited = network.readout(self.before["output"][-1], network.trace(self.before["hidden"], angles).s)
+        return jnp.where(self.number == 0, objective.initial(angles), inherited)
 
     def afresh(self) -> "Window":
         """A window that ended on refused steps passes on only part of its caution."""

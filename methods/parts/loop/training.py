@@ -23,6 +23,9 @@ from references.problem import Problem
 
 TIMES_LOGGED = 32
 
+Profile = Callable[[jax.Array], jax.Array]
+"""u at one time, for a vector of positions."""
+
 
 @dataclass(frozen=True)
 class Training:
@@ -38,7 +41,7 @@ class Training:
     optimizer: Optimizer
     warm_start: bool
     carry_time: bool
-    new_params: Callable[["Training", jax.Array], PyTree]
+    new_params: Callable[["Training", jax.Array, Profile], PyTree]
 
     def field(self, params: PyTree, window: Window) -> Field:
         start, length = (0, self.problem.end_time) if self.marching.one_network else (window.start, window.length)
@@ -55,7 +58,7 @@ class Training:
 
     def init(self, key: jax.Array) -> State:
         weights_key, points_key = jax.random.split(key)
-        params, window = self.new_params(self, weights_key), self.marching.first(self.problem)
+        params, window = self.new_params(self, weights_key, self.problem.initial), self.marching.first(self.problem)
         step, sampler = jnp.zeros((), int), self.sampler.init()
         shapes = jax.eval_shape(lambda: self.sampler.draw(sampler, key, self.scene(params, window, step, step))[1])
         points = jax.tree.map(jnp.zeros_like, shapes)
@@ -131,7 +134,8 @@ class Training:
         constraints = zip(self.constraints, state.batch.constraints, strict=True)
         carried = tuple(constraint.carry_over(kept, finished, window) for constraint, kept in constraints)
         if not (self.warm_start or self.marching.one_network):
-            params = self.new_params(self, jax.random.fold_in(state.batch.key, window.number))
+            key = jax.random.fold_in(state.batch.key, window.number)
+            params = self.new_params(self, key, lambda x: finished.u(window.start[None], x)[0])
         weights = self._fixed_weights(state.batch.points)
         return state._replace(
             params=params,

@@ -140,14 +140,14 @@ def _conserved(panels: list[Axes], portrait: Portrait, scores: Scores, colour: s
     problem = portrait.board.case.definition.problem
     errors = style.drawable(scores.rel_l2_by_time)
     initial_mass = measures.mass(problem, problem.initial(scoring_grid(problem)[1]))
-    drift = np.clip(scores.mass, -style.LARGEST, style.LARGEST) - initial_mass
+    drift = np.clip(scores.mass or [], -style.LARGEST, style.LARGEST) - initial_mass
     # Long ticks would run into the axis's name.
     size = np.abs(drift).max(initial=0)
     power = int(np.floor(np.log10(size))) if 1e-300 < size < 0.1 else 0
     curves = {
         "Error": errors,
         f"Mass drift / 1e{power}" if power else "Mass drift": drift / 10.0**power,
-        "Energy": np.clip(scores.energy, -style.LARGEST, style.LARGEST),
+        "Energy": np.clip(scores.energy or [], -style.LARGEST, style.LARGEST),
     }
     style.log_axis(panels[0], "y", errors, most=4)
     panels[1].axhline(0, **REFERENCE)
@@ -155,10 +155,12 @@ def _conserved(panels: list[Axes], portrait: Portrait, scores: Scores, colour: s
     if portrait.result.field_file:
         with contextlib.suppress(InputError):
             truth = load_reference(portrait.board.case)
-            panels[2].plot(truth.t, measures.energy(problem, truth.u), label="reference", **REFERENCE)
+            panels[2].plot(truth.t, truth.energy, label="reference", **REFERENCE)
             panels[2].legend(loc="upper right")
     for axes, (name, values) in zip(panels, curves.items(), strict=True):
         axes.plot(np.linspace(0, problem.end_time, len(values)), values, color=colour)
+        if not len(values):
+            axes.text(0.03, 0.1, "finer than the scoring grid", transform=axes.transAxes, size=SMALL, color=MUTED)
         axes.set_xlim(0, problem.end_time)
         _label(axes, "t" if name == "Energy" else None, name)
 

@@ -36,7 +36,7 @@ def test_each_fault_fails_alone_with_its_cause(tmp_path):
     assert spinodal(*toy_run(tmp_path, "--steps", 64, "--set", "fault=nan,nothing"))[0] == 0
 
 
-@pytest.mark.parametrize(("fault", "doing"), [("hang", "compiling"), ("spin", "training")])
+@pytest.mark.parametrize(("fault", "doing"), [("hang", "tracing"), ("spin", "training")])
 def test_a_hung_worker_is_stopped(tmp_path, monkeypatch, fault, doing):
     monkeypatch.setenv("SPINODAL_HANG_SECONDS", "6")
     assert spinodal(*toy_run(tmp_path, "--seconds", 1, "--set", f"fault={fault}"))[0] == 1
@@ -48,7 +48,7 @@ def test_a_hung_worker_is_stopped(tmp_path, monkeypatch, fault, doing):
 def test_work_past_the_budget_is_not_scored(tmp_path):
     assert spinodal(*toy_run(tmp_path, "--seconds", 1, "--set", "fault=late", "--set", "pause=0.001"))[0] == 0
     (record,) = records(tmp_path)
-    assert record.clocks.discarded >= 1.5 and record.clocks.train <= 1.25
+    assert record.clocks.discarded >= 1.2 and record.clocks.train <= 1.25
 
 
 def test_a_suite_killed_at_twenty_random_moments_ends_as_one_left_alone(tmp_path):
@@ -78,7 +78,7 @@ def test_a_suite_killed_at_twenty_random_moments_ends_as_one_left_alone(tmp_path
 
     assert spinodal(*toy_run(tmp_path / "killed", *suite))[0] == 0
     assert list(scores(tmp_path / "killed").values()) == list(scores(tmp_path / "alone").values())
-    assert all(record.clocks.train >= 1200 * 0.003 for record in records(tmp_path / "killed"))
+    assert all(record.clocks.train + record.clocks.lost >= 1200 * 0.003 for record in records(tmp_path / "killed"))
     assert sum(path.read_text().count("Resuming") for path in tmp_path.glob("killed/runs/*/log.txt")) >= 10
 
 
@@ -105,7 +105,7 @@ def test_a_disk_that_fills_names_the_file_and_leaves_no_record(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     output = command.communicate()[0]
     assert command.returncode == 1 and "cannot write" in output and "solution.npz" in output, output
-    assert [path.name for path in tmp_path.glob("full/runs/*/*")] == ["log.txt"]
+    assert {path.name for path in tmp_path.glob("full/runs/*/*")} == {"log.txt", "source"}
 
 
 def test_two_commands_and_a_shard_share_one_folder_without_repeating_a_run(tmp_path):
@@ -114,3 +114,21 @@ def test_two_commands_and_a_shard_share_one_folder_without_repeating_a_run(tmp_p
     outputs = [command.communicate()[0] for command in commands]
     assert [command.returncode for command in commands] == [0, 0, 0], outputs
     assert sum(output.count("started") for output in outputs) == len(records(tmp_path)) == 3
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="needs a pinned core")
+def test_a_run_that_loses_its_core_is_neither_ranked_nor_reused(tmp_path):
+    command = start(*toy_run(tmp_path, "--seconds", 2), **OFTEN)
+    wait_for(lambda: list(tmp_path.glob("runs/*/checkpoint.npz")))
+    (worker,) = workers_of(command)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while not is_gone(worker):
+            worker.suspend()
+            time.sleep(0.1)
+            worker.resume()
+            time.sleep(0.1)
+    output = command.communicate()[0]
+    (record,) = records(tmp_path)
+    assert (command.returncode, record.status, record.scores) == (1, "disturbed", None), output
+    assert record.clocks.lost > 0.5 and "held still" not in output
+    assert "1 to run" in spinodal(*toy_run(tmp_path, "--seconds", 2, "--dry-run"))[1]

@@ -39,8 +39,11 @@ def test_a_record_holds_the_scores_of_its_solution_and_their_provenance(finished
     assert first.scores.rel_l2 == pytest.approx(error) and first.scores != second.scores
     assert (first.status, first.stop_reason, first.steps, first.parameters) == ("ok", "budget", 100, 4)
     assert (first.provenance.matmul_precision, first.provenance.reference_hash) == ("highest", reference.fingerprint)
-    assert min(first.clocks.start, first.clocks.compile, first.clocks.train, first.peak_memory_bytes) > 0
-    assert first.history[-1].steps == 100 and first.history[-1].rel_l2
+    assert (
+        min(first.clocks.start, first.clocks.compile, first.clocks.train, first.peak_memory_bytes, first.probe_seconds)
+        > 0
+    )
+    assert first.history[-1].steps == 100 and first.history[-1].rel_l2 == first.scores.rel_l2
 
 
 def test_a_rerun_gives_the_same_bits_even_from_a_folder_with_packages_of_our_names(finished, tmp_path):
@@ -53,15 +56,19 @@ def test_a_rerun_gives_the_same_bits_even_from_a_folder_with_packages_of_our_nam
     assert again.scores == scores(finished)[again.id]
 
 
-def test_finished_runs_are_reused_and_damaged_ones_made_again(finished, copy, caplog):
-    damaged, kept = sorted(copy.glob("runs/*/run.json"))
-    before = kept.read_bytes()
-    damaged.write_bytes(damaged.read_bytes()[:300])
-    code, output = spinodal("report", copy)
-    assert code == 2 and str(damaged) in output
+@pytest.mark.parametrize("name", ["run.json", "solution.npz", "state.npz"])
+def test_a_damaged_run_is_named_kept_and_made_again_and_the_rest_reused(finished, copy, caplog, name):
+    damaged, kept = sorted(copy.glob(f"runs/*/{name}"))
+    before, remains = kept.stat().st_mtime_ns, damaged.read_bytes()[:300]
+    damaged.write_bytes(remains)
+    if name == "run.json":
+        assert len(api.load_results(copy)) == 1 and str(damaged) in caplog.text
+        code, output = spinodal("verify", copy)
+        assert code == 1 and str(damaged) in output
     assert spinodal(*toy_run(copy, "--steps", 100, "--seeds", 2))[0] == 0
-    assert str(damaged) in caplog.text
-    assert kept.read_bytes() == before and scores(copy) == scores(finished)
+    assert str(damaged) in caplog.text and len(damaged.read_bytes()) > 300
+    assert kept.stat().st_mtime_ns == before and scores(copy) == scores(finished)
+    assert [path.read_bytes() for path in copy.glob(f"damaged/*/{name}")] == [remains]
 
 
 def test_a_newer_format_is_refused_and_left_alone(copy):
@@ -89,6 +96,13 @@ def test_verify_replays_a_timed_run_to_the_same_bits(tmp_path):
     assert spinodal(*toy_run(tmp_path, "--seconds", 0.3))[0] == 0
     code, output = spinodal("verify", tmp_path, "--method", TOY)
     assert code == 0 and "replayed to the same bits" in output and "cannot prove" in output, output
+
+
+def test_a_replay_with_other_libraries_is_only_consistent(copy):
+    edit(min(copy.glob("runs/*/run.json")), lambda record: record["provenance"]["versions"].update(jax="0.1"))
+    shutil.rmtree(max(copy.glob("runs/*")))
+    code, output = spinodal("verify", copy, "--method", TOY)
+    assert code == 0 and output.startswith("consistent") and "0 of 1 runs verified, 1 consistent" in output
 
 
 def test_verify_runs_no_file_unless_it_is_named(finished):

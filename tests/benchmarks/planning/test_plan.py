@@ -41,12 +41,35 @@ def test_the_standard_suites_hold_every_method():
     assert code == 0 and "8 runs, 8 to run: 120 s of device time" in output
 
 
+def test_names_ignore_capitals_and_budgets_may_have_units():
+    typed = "run QUICK --method APM --case Case1 --seconds 60s,2min,100,200 --set APM.optimizer=SOAP --dry-run"
+    code, output = spinodal(*typed.split())
+    assert code == 0 and "apm optimizer=soap, case1" in output and "4 to run: 480 s" in output
+    assert (
+        "2 to run: 300 steps"
+        in spinodal("run", "--method", "apm", "--case", "case1", "--steps", "100,200steps", "--dry-run")[1]
+    )
+
+
+def test_methods_take_turns_and_each_seed_starts_with_the_next():
+    runs = plan(methods=["apm", "causal", "tcas"], cases=["case1"], seeds=3)
+    assert "".join(f"{run.method.name[0]}{run.seed}" for run in runs) == "a0c0t0c1t1a1t2a2c2"
+
+
+def test_a_method_s_own_optimizer_is_not_called_adam(tmp_path):
+    text = "import optax\nfrom methods.apm import Apm\nfrom methods.parts.optimizers import FirstOrder\nclass A(Apm):\n"
+    (tmp_path / "own.py").write_text(text + "    def descent(self): return FirstOrder(optax.lion(1e-4), 1e-4, 10)")
+    (tmp_path / "same.py").write_text(text + "    def descent(self): return super().descent()")
+    runs = plan(methods=[str(tmp_path / "own.py"), str(tmp_path / "same.py")], cases=["case1"])
+    assert [run.method.optimizer for run in runs] == ["its own", "adam"]
+
+
 def test_an_id_ignores_order_and_spelling():
     assert ids(methods=["apm", "causal"]) == ids(methods=["causal", "apm", "apm"], cases=["case2", "case1"])
     assert ids(methods=["apm"]) == ids("quick", "width=64.0", "apm.initial-weight=1e2", methods=["apm"])
 
 
-def test_an_id_follows_all_that_can_change_a_result(tmp_path):
+def test_before_tracing_an_id_follows_the_code_and_the_request(tmp_path):
     method, helper, case = tmp_path / "toy.py", tmp_path / "toy_helper.py", tmp_path / "gentle.toml"
     method.write_text(TOY.read_text() + "\nimport toy_helper\n")
     helper.write_text("")
@@ -55,6 +78,7 @@ def test_an_id_follows_all_that_can_change_a_result(tmp_path):
     found = ids(**base) + ids("quick", "scale=2", **base) + ids(seconds=16, **base) + ids(steps=15, **base)
     found += ids(seeds="1-1", **base) + ids(hardware=CPU.model_copy(update={"model": "Other"}), **base)
     method.write_bytes(b"\xef\xbb\xbf" + method.read_bytes().replace(b"\n", b"\r\n"))
+    helper.write_text('"""Only a docstring."""  # And a comment.\n')
     assert ids(**base) == found[:1]
     for path, line in ((method, "\nA = 1"), (helper, "B = 1"), (case, "end_time = 2")):
         path.write_bytes(path.read_bytes() + line.encode())
@@ -104,6 +128,10 @@ def test_shards_divide_a_suite(count):
         ("--method absent.py", "absent.py: no such"),
         ("--seconds 0", "--seconds: Input should be greater than 0"),
         ("--seconds nan", "--seconds: Input should be a finite"),
+        ("--steps 1,500", "write 1500, or '1, 500'"),
+        ("--seconds 10,000", "write 10000"),
+        ("--set points=2,048", "write 2048"),
+        ("--seconds 5parsecs", "--seconds: write a number"),
         ("--steps 1.5", "--steps: Input should be a valid integer"),
         ("--steps 5 --seconds 5", "not both"),
         ("--seeds 5-2", "--seeds: write a count"),

@@ -8,17 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.refereeing.ledger import Ledger
+from benchmarks.refereeing.meter import Meter
 from benchmarks.refereeing.referee import Referee
 from benchmarks.refereeing.scoring import score
 from benchmarks.refereeing.spans import tolerance
 from methods.parts.interface import Info
+from references.cases import Case, Definition
 from references.equations.expression import Expression
 from references.problem import Problem
-from references.solver.solution import Reference, scoring_grid
+from references.solver.solution import Reference, fresh_reference, scoring_grid
 from reports.store.record import Budget
 
 
-def play(budget, pace, scoring_seconds=0.0, init_seconds=0.0):
+def play(budget, pace, scoring_seconds=0.0, init_seconds=0.0, meter=None):
     """The ledger, and the state, which counts its steps. `pace` gives a step's seconds at each progress."""
     now = 0.0
 
@@ -34,7 +36,9 @@ def play(budget, pace, scoring_seconds=0.0, init_seconds=0.0):
         ),
         layout=SimpleNamespace(named=lambda state: state, restored=lambda state: state),
     )
-    referee = Referee(method, budget, Ledger(run_id="x"), lambda state: spend(scoring_seconds, 0.5), lambda: now)
+    referee = Referee(
+        method, budget, Ledger(run_id="x"), lambda state: spend(scoring_seconds, 0.5), lambda: now, meter or Meter()
+    )
     state = referee.begin(0)
     while span := referee.next_span():
         state = referee.play(state, span)
@@ -75,10 +79,45 @@ def test_init_is_on_the_clock():
     assert play(Budget(seconds=10), lambda progress: 0.01, init_seconds=11)[0].status == "timeout"
 
 
+def sharing(share, is_refunded):
+    meter = Meter()
+    meter.lost, meter.is_refunded = lambda elapsed: share * elapsed, is_refunded
+    return meter
+
+
+def test_a_little_lost_time_is_given_back_and_much_disturbs_the_run():
+    def shared(budget, share, is_refunded=True):
+        return play(budget, lambda progress: 0.01 / (1 - share), meter=sharing(share, is_refunded))[0]
+
+    slightly = shared(Budget(seconds=10), 0.1)
+    assert (slightly.status, slightly.steps) == ("ok", pytest.approx(1000, abs=1))
+    assert shared(Budget(seconds=10), 0.5).status == shared(Budget(seconds=10), 0.5, False).status == "disturbed"
+    counted = shared(Budget(steps=1000), 0.5)
+    assert (counted.status, counted.clocks["train"]) == ("ok", pytest.approx(10))
+
+
+def test_an_energy_that_the_grid_cannot_resolve_is_not_given():
+    """One wave for each pair of the scoring grid's points, whose slope the grid cannot see."""
+    keys = {"equation": "cahn-hilliard", "alpha": 1e-6, "kappa": 1e-9, "initial": "0.3*cos(256*pi*x)"}
+    case = Case("fine", Definition(**keys))
+    reference = fresh_reference(case)
+    exact = 2 * (1e-6 / 4 * (0.3 * 256 * np.pi) ** 2 + (1 - 0.3**2 + 3 / 8 * 0.3**4) / 4)
+    assert reference.energy[0] == pytest.approx(exact)
+    scores = score(case.definition.problem, reference.u, reference)
+    assert (scores.energy, scores.energy_error, scores.energy_rise, scores.rel_l2) == (None, None, None, 0)
+
+
+def test_a_solution_that_decays_to_nothing_has_finite_scores():
+    case = Case("dying", Definition(equation="cahn-hilliard", alpha=0.02, kappa=1, initial="0.1*cos(4*pi*x)"))
+    reference = fresh_reference(case)
+    assert np.abs(reference.u[-1]).max() < 1e-10
+    assert max(score(case.definition.problem, reference.u + 1e-6, reference).rel_l2_by_time) < 0.02
+
+
 def test_scores_by_hand():
     problem = Problem(1, 1, Expression.parse("1"))
     t, x = scoring_grid(problem)
-    reference, u = Reference(t, x, np.ones((201, 512)), 0, 0), np.ones((201, 512))
+    reference, u = Reference(t, x, np.ones((201, 512)), np.full(201, 2), np.zeros(201), 0, 0), np.ones((201, 512))
     u[100] = 3
     scores = score(problem, u, reference)
     assert scores.rel_l2 == pytest.approx(2 / np.sqrt(201))

@@ -97,3 +97,22 @@ def test_a_bad_case_names_its_file_and_cause(tmp_path, old, new, message):
     (tmp_path / "bad.toml").write_text(CASE.read_text().replace(old, new))
     with pytest.raises(InputError, match=f"bad.toml.*{message}"):
         load_case(str(tmp_path / "bad.toml"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("np.sin(Pi*X) + math.cos(PI*x)", "sin(pi*x) + cos(pi*x)"),
+        ("ln(2 + Cos(π*x))", "log(2 + cos(pi*x))"),
+        ("cos(2πx) + numpy.arctan(1E-3*np.pi)", "cos(2*pi*x) + atan(0.001*pi)"),
+        ("cos(2*π*x) + 1/2*π + 2^π", "cos(2*pi*x) + 1/2*pi + 2^pi"),
+    ],
+)
+def test_other_spellings_are_the_same_formula(typed, meant):
+    assert Expression.parse(typed) == Expression.parse(meant)
+
+
+@pytest.mark.parametrize("typed", ["1/2π", "x^2π", "1/πx", "os.sin(x)", "np.load(x)"])
+def test_a_spelling_that_would_be_a_guess_is_refused(typed):
+    with pytest.raises(ValueError, match=r"cannot read|only numbers|unknown"):
+        Expression.parse(typed)

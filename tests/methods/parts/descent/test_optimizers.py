@@ -33,7 +33,28 @@ def rosenbrock(w, changes):
 
 def test_the_rate_decays_over_the_window():
     optimizer = FirstOrder(optax.identity(), rate=0.1, decay=100)
-    assert optimizer.update((), jnp.array(1.0), 0, jnp.array(2.0), 0.5)[1] == pytest.approx(1 - 0.01 * 2)
+    assert optimizer.update(optimizer.init(1.0), jnp.array(1.0), 0, jnp.array(2.0), 0.5)[1] == pytest.approx(
+        1 - 0.01 * 2
+    )
+
+
+@pytest.mark.parametrize(
+    "transformation",
+    [
+        optax.scale_by_adam(),
+        optax.adam(1e-2),
+        optax.sgd(1e-2, momentum=0.9),
+        optax.adamw(optax.warmup_cosine_decay_schedule(0, 2e-2, 20, 1000)),
+        optax.chain(optax.clip(1), optax.scale_by_lion()),
+        optax.MultiSteps(optax.adam(5e-2), 4).gradient_transformation(),
+        optax.polyak_sgd(),
+    ],
+)
+def test_a_whole_optimizer_and_a_scaling_both_descend(transformation):
+    def bowl(w, changes):
+        return jnp.sum(jnp.array([1, 4, 9]) * w**2)
+
+    assert bowl(descend(FirstOrder(transformation, 1e-2, 10), bowl, jnp.ones(3), 1000)[0], 0) < 1e-2
 
 
 def test_a_linear_rate_warms_up_and_ends_at_the_same_fraction():
