@@ -5,6 +5,7 @@ import itertools
 import re
 
 import jax
+import numpy as np
 import pytest
 from commands import CASE
 from jax.interpreters.partial_eval import dce_jaxpr
@@ -14,12 +15,13 @@ from benchmarks.planning.settings import adjustable, build, defaults_of, setting
 from benchmarks.refereeing.compiled import Compiled, Traced
 from benchmarks.refereeing.spans import Stretch
 from methods.parts.interface import Span
-from references.cases import load_case
+from references.cases import Case, load_case
 from references.solver.measures import relative_l2
 from references.solver.solution import load_reference
 
-GENTLE = load_case(str(CASE))
-PROBLEM = GENTLE.definition.problem
+GENTLE = load_case(str(CASE)).definition
+PROBLEM = GENTLE.problem
+LIVELY = Case("lively", GENTLE.model_copy(update={"alpha": 0.04, "kappa": 0.2}))
 LADDER = ["causal", "causal-marching", "causal-potential", "causal-adaptive", "apm"]
 # These settings matter only beside others.
 ENABLED_BY = {
@@ -33,7 +35,16 @@ ENABLED_BY = {
     "stage_share": {"stages": 2},
     "converged": {"stages": 2},
 }
-SMALL = {"width": 12, "depth": 2, "modes": 2, "positions": 24, "times": 6, "points": 128, "initial_points": 32}
+SMALL = {
+    "width": 12,
+    "depth": 2,
+    "modes": 2,
+    "positions": 24,
+    "added": 8,
+    "times": 6,
+    "points": 128,
+    "initial_points": 32,
+}
 
 
 def method_file(name):
@@ -51,7 +62,7 @@ def program(file, settings):
         key, span = jax.random.key(0), Span(1, 0.0, 1.0)
         traced = jax.make_jaxpr(lambda key, span: method.advance(PROBLEM, method.init(PROBLEM, key), span))(key, span)
         used, _ = dce_jaxpr(traced.jaxpr, [True] * len(traced.out_avals))
-    return re.sub(r"0x[0-9a-f]+", "", str(used))
+    return re.sub(r"0x[0-9a-f]+", "", str(used)) + str([np.sum(constant) for constant in traced.consts])
 
 
 def another(setting, value):
@@ -88,10 +99,10 @@ def test_every_setting_that_is_listed_reaches_the_program(name):
 
 @pytest.mark.parametrize("name", built_in_methods())
 def test_it_learns(name):
-    file, reference = method_file(name), load_reference(GENTLE)
-    method, steps = (file.kind(modes=16), 60) if name == "gauss-newton" else (build(file, within(file, SMALL)), 6000)
+    file, reference = method_file(name), load_reference(LIVELY)
+    method, steps = (file.kind(modes=16), 60) if name == "gauss-newton" else (build(file, within(file, SMALL)), 4000)
     with jax.enable_x64(method.precision == "float64"):
-        compiled = Compiled(Traced(method, PROBLEM, len(reference.x)))
+        compiled = Compiled(Traced(method, LIVELY.definition.problem, len(reference.x)))
         leaves, _ = compiled.advance(compiled.init(0), Stretch(steps, 0, 1))
         u = compiled.predict(leaves, reference.t[::20], reference.x)
     assert relative_l2(u, reference.u[::20]) < relative_l2(reference.u[:1], reference.u[::20]) / 3

@@ -83,11 +83,16 @@ def test_unfinished_runs_are_skipped(tmp_path):
         *({"id": name} for name in ("../up", "/abs", "..", "", "a\\b", "C:x", "a\n")),
     ],
 )
-def test_a_bad_record_is_named(tmp_path, changes):
-    path = edit(save(tmp_path, [make_record()]), **changes)
-    with pytest.raises(StorageError) as error:
-        load_results([tmp_path])
-    assert str(path) in str(error.value)
+def test_a_bad_record_is_named_and_left_out(tmp_path, changes, caplog):
+    path = edit(save(tmp_path / "bad", [make_record()]), **changes)
+    good = save(tmp_path / "good", [make_record(seed=1)])
+    path.parent.rename(moved := good / "runs" / "bad")
+    if '"format": 99' in (moved / "run.json").read_text():
+        with pytest.raises(StorageError, match="upgrade spinodal"):
+            load_results([good])
+    else:
+        assert [result.record.seed for result in load_results([good])] == [1]
+        assert str(moved / "run.json") in caplog.text
 
 
 def test_a_link_out_of_the_folder_is_refused(tmp_path):
