@@ -21,7 +21,7 @@ from references.solver.solution import load_reference
 
 GENTLE = load_case(str(CASE)).definition
 PROBLEM = GENTLE.problem
-LIVELY = Case("lively", GENTLE.model_copy(update={"alpha": 0.04, "kappa": 0.2}))
+LIVELY = Case("lively", GENTLE.model_copy(update={"alpha": 0.3}))
 LADDER = ["causal", "causal-marching", "causal-potential", "causal-adaptive", "apm"]
 # These settings matter only beside others.
 ENABLED_BY = {
@@ -100,7 +100,11 @@ def test_every_setting_that_is_listed_reaches_the_program(name):
 @pytest.mark.parametrize("name", built_in_methods())
 def test_it_learns(name):
     file, reference = method_file(name), load_reference(LIVELY)
-    method, steps = (file.kind(modes=16), 60) if name == "gauss-newton" else (build(file, within(file, SMALL)), 4000)
+    method, steps = (
+        (file.kind(modes=16), 60)
+        if name == "gauss-newton"
+        else (build(file, within(file, SMALL | {"time_scale": 1})), 4000)
+    )
     with jax.enable_x64(method.precision == "float64"):
         compiled = Compiled(Traced(method, LIVELY.definition.problem, len(reference.x)))
         leaves, _ = compiled.advance(compiled.init(0), Stretch(steps, 0, 1))
