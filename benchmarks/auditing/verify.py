@@ -190,17 +190,16 @@ def _replay(
             faults.append(f"the replay failed: {failure.cause}{excuse}")
             return
         u = read_arrays(Path(folder, SOLUTION))["u"]
-    if device.hardware == record.hardware and device.core is not None and _has_same_libraries(record):
-        agrees = not _wrong_scores(record, u) if saved is None else np.array_equal(u, saved)
-        outcome = "the same scores" if saved is None else "the same bits"
-        support = verdict.proofs
-    else:
+    agrees = not _wrong_scores(record, u) if saved is None else np.array_equal(u, saved)
+    outcome, support = "the same scores" if saved is None else "the same bits", verdict.proofs
+    # A refactor may round differently, so only the very same programs must agree exactly.
+    is_same_machine = device.hardware == record.hardware and device.core is not None and _has_same_libraries(record)
+    if not agrees and not (is_same_machine and _has_same_programs(record, job)):
         fresh = score(record.case_definition.problem, u, _reference(record.case))
         assert record.scores
         error, claimed = fresh.rel_l2 if fresh else math.inf, record.scores.rel_l2
-        agrees = claimed / FACTOR_ELSEWHERE <= error <= claimed * FACTOR_ELSEWHERE
+        agrees, support = claimed / FACTOR_ELSEWHERE <= error <= claimed * FACTOR_ELSEWHERE, verdict.hints
         outcome = f"within {FACTOR_ELSEWHERE}× its error, where bits may differ ({error:.2e} against {claimed:.2e})"
-        support = verdict.hints
     if agrees:
         support.append(f"replayed to {outcome}")
     else:
@@ -219,8 +218,12 @@ def _job_today(record: Record, path: Path) -> tuple[Job, bool]:
             raise InputError(f"version {record.method.version} made it, and this is {method.version}: {needs(record)}")
         return job, True
     if record.fingerprint and _has_same_libraries(record):
-        return job, identify([job])[0].run.fingerprint == record.fingerprint
+        return job, _has_same_programs(record, job)
     return job, is_maker(file, record)
+
+
+def _has_same_programs(record: Record, job: Job) -> bool:
+    return record.fingerprint is not None and identify([job])[0].run.fingerprint == record.fingerprint
 
 
 def _has_same_libraries(record: Record) -> bool:

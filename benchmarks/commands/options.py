@@ -25,14 +25,14 @@ def numbers(name: str, typed: Sequence[str] | None, units: Mapping[str, float]) 
     from references.inputs import InputError, refuse_thousands
 
     def number(text: str) -> float:
-        digits, unit = re.findall(r"(?s)^(.*?)\s*([a-z]*)$", text.strip().lower())[0]
+        digits, unit = re.findall(r"(?s)^(.+?)((?<=[\d ])[a-z]*|)$", text.strip().lower())[0]
         return float(digits) * ({"": 1} | dict(units))[unit.removesuffix("s") or unit]
 
     for values in typed or []:
         refuse_thousands(name, values)
     try:
         return [number(value) for values in typed or [] for value in values.split(",")]
-    except (ValueError, KeyError):
+    except (ValueError, LookupError):
         raise InputError(f"{name}: write a number, or several with commas between, not {typed}") from None
 
 

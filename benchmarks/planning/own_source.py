@@ -108,7 +108,8 @@ class Watch:
 
 def _is_data(path: Path, code: set[Path]) -> bool:
     """Libraries read the system's files and hidden ones, such as credentials, and those are not the method's."""
-    if is_library(path) or path.suffix == ".pyc" or path.is_relative_to(cache_folder("").resolve()):
+    is_ours = path.name == MANIFEST or path.is_relative_to(cache_folder("").resolve())
+    if is_ours or is_library(path) or path.suffix == ".pyc":
         return False
     shared = [path.relative_to(folder) for file in code for folder in file.parents[:-1] if path.is_relative_to(folder)]
     return any(not any(part.startswith(".") for part in rest.parts) for rest in shared) and path.is_file()

@@ -259,10 +259,11 @@ def test_a_sweep_far_worse_than_the_last_starts_again_and_leaves_it_standing():
 
 
 def test_a_sweep_at_the_tightest_tolerance_ends_the_run():
-    state = train(100)[0]
-    state = state._replace(sweep=state.sweep._replace(effort=jnp.full((), 5.0, float)))
-    state, info = train(5000, state=state)
-    assert info.stop == Stop.CONVERGED and info.steps < 5000 and error(state) < 1e-6
+    method = dataclasses.replace(SMALL, modes=40, tolerance=pacing.TIGHTEST)
+    span = Span(np.int64(2000), np.float64(0), np.float64(1))
+    state, info = jax.jit(lambda key: method.advance(PROBLEM, method.init(PROBLEM, key), span))(jax.random.key(0))
+    assert info.stop == Stop.CONVERGED and info.steps < 2000
+    assert relative_l2(np.asarray(method.predict(PROBLEM, state, T, X)), truth()) < 1e-7
 
 
 def test_a_start_too_fine_for_the_features_is_never_called_converged():

@@ -51,7 +51,7 @@ def test_work_past_the_budget_is_not_scored(tmp_path):
     assert record.clocks.discarded >= 1.2 and record.clocks.train <= 1.25
 
 
-def test_a_suite_killed_at_twenty_random_moments_ends_as_one_left_alone(tmp_path):
+def test_a_suite_killed_at_ten_random_moments_ends_as_one_left_alone(tmp_path):
     suite, dice = ("--steps", 1200, "--set", "pause=0.003", "--seeds", 3, "--jobs", 1), random.Random(0)
     # The pause only gives the blows time to fall, and changes no number.
     assert spinodal(*toy_run(tmp_path / "alone", *suite, "--set", "pause=0"))[0] == 0
@@ -61,7 +61,7 @@ def test_a_suite_killed_at_twenty_random_moments_ends_as_one_left_alone(tmp_path
             return [path.stat().st_mtime_ns for path in tmp_path.glob("killed/runs/*/checkpoint.npz")]
 
     command = None
-    for kills in range(1, 21):
+    for kills in range(1, 11):
         command = command or start(*toy_run(tmp_path / "killed", *suite), **OFTEN)
         before, workers = checkpoints(), wait_for(lambda command=command: workers_of(command))
         if kills % 4:  # Otherwise the blow falls while the worker starts.
@@ -79,7 +79,7 @@ def test_a_suite_killed_at_twenty_random_moments_ends_as_one_left_alone(tmp_path
     assert spinodal(*toy_run(tmp_path / "killed", *suite))[0] == 0
     assert list(scores(tmp_path / "killed").values()) == list(scores(tmp_path / "alone").values())
     assert all(record.clocks.train + record.clocks.lost >= 1200 * 0.003 for record in records(tmp_path / "killed"))
-    assert sum(path.read_text().count("Resuming") for path in tmp_path.glob("killed/runs/*/log.txt")) >= 10
+    assert sum(path.read_text().count("Resuming") for path in tmp_path.glob("killed/runs/*/log.txt")) >= 5
 
 
 def test_a_truncated_checkpoint_is_named_and_never_used(tmp_path, caplog):

@@ -101,6 +101,9 @@ def test_verify_replays_a_timed_run_to_the_same_bits(tmp_path):
 def test_a_replay_with_other_libraries_is_only_consistent(copy):
     edit(min(copy.glob("runs/*/run.json")), lambda record: record["provenance"]["versions"].update(jax="0.1"))
     shutil.rmtree(max(copy.glob("runs/*")))
+    (folder,) = copy.glob("runs/*")
+    (folder / "solution.npz").unlink()
+    edit(folder / "run.json", lambda record: record["scores"].update(rel_l2=2 * record["scores"]["rel_l2"]))
     code, output = spinodal("verify", copy, "--method", TOY)
     assert code == 0 and output.startswith("consistent") and "0 of 1 runs verified, 1 consistent" in output
 
