@@ -1,5 +1,6 @@
 """The Python interface: run a suite, load results, and predict with a finished run."""
 
+import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -103,7 +104,7 @@ class TrainedRun:
                 )
             except ValueError as error:
                 raise StorageError(f"{folder / STATE} is damaged: {error}") from None
-        self._predict = jax.jit(lambda state, t, x: method.predict(problem, state, t, x))
+        self._predict = jax.jit(lambda state, *grid: method.predict(problem, state, *grid))
         if not (
             self._gives(read_field(folder / SOLUTION)) if record.scores and has_solution else is_maker(file, record)
         ):
@@ -116,30 +117,38 @@ class TrainedRun:
 
     def _gives(self, saved: Field) -> bool:
         """To within rounding, which differs from one device to another."""
-        times, positions = slice(None, None, 5), slice(None, None, 7)
-        gap = np.abs(self.predict(saved.t[times], saved.x[positions]) - saved.u[times, positions]).max()
+        some = saved.thinned((5, 7, 7))
+        gap = np.abs(self.predict(*some.grid) - some.u).max()
         return bool(gap <= np.finfo(self._real).eps ** 0.6 * np.abs(saved.u).max())
 
-    def predict(self, t: ArrayLike, x: ArrayLike) -> np.ndarray:
-        """u on the grid t × x, of shape (len(t), len(x)). Positions outside the domain wrap round."""
+    def predict(self, t: ArrayLike, x: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
+        """u on the grid t × x, or on the plane t × x × y. Positions outside a periodic domain wrap round."""
         problem = self.record.case_definition.problem
-        times, positions = (np.atleast_1d(np.asarray(values, float)) for values in (t, x))
-        if times.ndim != 1 or positions.ndim != 1 or not np.isfinite(positions).all():
-            raise InputError("t and x must be finite numbers or vectors; the result is on their grid")
+        if (y is None) != (problem.dimensions == 1):
+            raise InputError("the run is on the plane, so give y too" if y is None else "the run has no y")
+        times, *space = (np.atleast_1d(np.asarray(values, float)) for values in (t, x, y)[: 1 + problem.dimensions])
+        if times.ndim != 1 or not all(axis.ndim == 1 and np.isfinite(axis).all() for axis in space):
+            raise InputError("times and positions must be finite numbers or vectors; the result is on their grid")
         if not ((times >= 0) & (times <= problem.end_time * (1 + 1e-12))).all():
             raise InputError(f"the run covers times from 0 to {problem.end_time:g} only")
-        left, right = problem.domain
-        positions = np.where(
-            (positions < left) | (positions > right), left + (positions - left) % problem.length, positions
-        )
-        u = np.empty((len(times), len(positions)))
-        rows = max(1, POINTS_AT_ONCE // max(1, len(positions)))
+        grid = [times]
+        for axis, (left, right) in zip(space, problem.region.ranges, strict=True):
+            is_outside = np.abs(axis - (left + right) / 2) > (right - left) / 2 * (1 + 1e-12)
+            if problem.region.has_walls and is_outside.any():
+                raise InputError(f"the run has walls at {left:g} and {right:g}, and no solution beyond them")
+            grid.append(np.where(is_outside, left + (axis - left) % (right - left), axis))
+        u, room, steps = np.empty(list(map(len, grid))), POINTS_AT_ONCE, list[int]()
+        for axis in reversed(grid):
+            steps.insert(0, max(1, min(len(axis), room)))
+            room //= steps[0]
+        cuts = [
+            [slice(at, at + step) for at in range(0, len(axis), step)] for axis, step in zip(grid, steps, strict=True)
+        ]
         with self._computing():
-            for row in range(0, len(times), rows):
-                for column in range(0, len(positions), POINTS_AT_ONCE):
-                    block = slice(row, row + rows), slice(column, column + POINTS_AT_ONCE)
-                    grid = times[block[0]].astype(self._real), positions[block[1]].astype(self._real)
-                    u[block] = self._predict(self._state, *grid)
+            for block in itertools.product(*cuts):
+                u[block] = self._predict(
+                    self._state, *(axis[cut].astype(self._real) for axis, cut in zip(grid, block, strict=True))
+                )
         return u
 
 

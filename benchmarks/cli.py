@@ -10,7 +10,7 @@ import typer
 from benchmarks.commands import check, listing, new, publish, reference, report, run, verify
 
 app = typer.Typer(
-    help="A benchmark of physics-informed neural networks on the Cahn-Hilliard equation.",
+    help="A benchmark of physics-informed neural networks on Cahn-Hilliard and any other typed equation.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,7 +29,10 @@ app.command()(check.check)
 def main() -> None:
     # Only workers use a GPU: JAX would reserve most of its memory for this process too.
     os.environ["JAX_PLATFORMS"] = "cpu"
-    logging.basicConfig(format="warning: %(message)s")
+    logging.addLevelName(logging.WARNING, "warning")
+    logging.addLevelName(logging.INFO, "note")
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    logging.getLogger("references").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         app(prog_name="spinodal")

@@ -25,6 +25,8 @@ from methods.parts.least_squares.objective import Objective
 from methods.parts.least_squares.pacing import Pacing
 from methods.parts.least_squares.sweeps import State, Sweeps
 from methods.parts.least_squares.times import Times
+from references.equations import terms
+from references.equations.equation import UNKNOWN
 from references.problem import Problem
 
 MOST_WEIGHTS = 8192
@@ -80,6 +82,10 @@ class GaussNewton(Method):
     def parameters(self, state: State) -> Weights:
         return state.window.fit.weights
 
+    def objection(self, problem: Problem) -> str | None:
+        is_plain = problem.equation.is_autonomous
+        return super().objection(problem) or (None if is_plain else "it takes no equation with t or x in it")
+
     def validate(self, problem: Problem) -> None:
         weights = 2 * self.sweeps(problem).objective.modes * self.times + 3 * self.width * self.depth
         if weights > MOST_WEIGHTS:
@@ -91,7 +97,17 @@ class GaussNewton(Method):
 
 def _enough_modes(problem: Problem) -> int:
     """Bending x resolves a few thin interfaces, but not waves that fill the whole domain."""
-    interface_widths = problem.length / math.sqrt(problem.alpha)
+    interface_widths = problem.length * _own_wavenumber(problem)
     sizes = np.abs(np.fft.rfft(problem.initial(np.linspace(*problem.domain, 8191, endpoint=False))))[1:]
     finest_wave = 1 + np.flatnonzero(sizes >= 0.05 * sizes.max())[-1] if sizes.max() > 1e-9 else 0
     return 8 * round(max(8, min(6 + interface_widths / 20, 20), min(1.5 * finest_wave / 8, 32)))
+
+
+def _own_wavenumber(problem: Problem) -> float:
+    """Where, about u = 0, the two highest even derivatives balance. Infinite if the equation has no such pair."""
+    direct = problem.equation.direct
+    factors = [terms.partial(direct, terms.field(UNKNOWN, (order, 0))) for order in (4, 2, 0)]
+    with np.errstate(all="ignore"):
+        sizes = np.abs(terms.evaluate(factors, dict.fromkeys(terms.leaves(direct), np.float64(0))))
+    high, low = sizes[:2] if sizes[0] else sizes[1:]
+    return math.sqrt(low / high) if 0 < high < math.inf and 0 < low < math.inf else math.inf

@@ -62,7 +62,7 @@ def read_toml[Model: FileModel](path: Path, model: type[Model]) -> Model:
         content: dict[str, Any] = tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\u00a0", " "))
         if not content:
             raise InputError(f"{path}: it is empty")
-        return model.model_validate(content)
+        return model.model_validate(content, context={"folder": path.parent})
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -1,44 +1,49 @@
-"""The problem as a method sees it: no name, and no solution.
-
-    u_t = κ φ_xx,    φ = u³ − u − α u_xx,    periodic in x.
-
-The spectral solver and the PINN residuals both take their coefficients from here.
-"""
+"""The problem as a method sees it: no name, and no solution."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from references.equations.expression import Expression
+import numpy as np
+
+from references.equations import terms
+from references.equations.equation import Equation
+from references.equations.terms import AXES, Term
+from references.region import Region
 
 
 @dataclass(frozen=True)
 class Problem:
-    alpha: float
-    kappa: float
-    initial: Expression
-    """u(0, x): call it on a NumPy or JAX array."""
-    domain: tuple[float, float] = (-1.0, 1.0)
-    end_time: float = 1.0
+    equation: Equation
+    start: Term
+    region: Region
+    end_time: float
+    coefficients: tuple[tuple[str, float], ...] = ()
+    """Each is an attribute too, as in `problem.alpha`."""
+
+    def __getattr__(self, name: str) -> float:
+        if name not in (coefficients := dict(vars(self).get("coefficients", ()))):
+            raise AttributeError(f"this problem has no {name!r}; its coefficients are {list(coefficients)}")
+        return coefficients[name]
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.region.ranges)
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        """Of x."""
+        return self.region.ranges[0]
 
     @property
     def length(self) -> float:
-        return self.domain[1] - self.domain[0]
+        """Of x."""
+        return self.region.lengths[0]
 
-    def bulk_potential(self, u: Any) -> Any:
-        """The derivative of the double well (u² − 1)²/4."""
-        return u * u * u - u
-
-    def potential(self, u: Any, u_xx: Any) -> Any:
-        """The chemical potential φ."""
-        return self.bulk_potential(u) - self.alpha * u_xx
-
-    def potential_x(self, u: Any, u_x: Any, u_xxx: Any) -> Any:
-        """φ_x, written out in the derivatives of u."""
-        return (3 * u * u - 1) * u_x - self.alpha * u_xxx
-
-    def potential_xx(self, u: Any, u_x: Any, u_xx: Any, u_xxxx: Any) -> Any:
-        """φ_xx, written out in the derivatives of u."""
-        return (3 * u * u - 1) * u_xx + 6 * u * u_x * u_x - self.alpha * u_xxxx
-
-    def energy_density(self, u: Any, u_x: Any) -> Any:
-        return self.alpha / 2 * u_x * u_x + (u * u - 1) ** 2 / 4
+    def initial(self, *space: Any) -> Any:
+        """u at t = 0, for arrays x, or x and y, in their library and precision."""
+        library = space[0].__array_namespace__()
+        with np.errstate(all="ignore"):
+            (value,) = terms.evaluate(
+                [self.start], dict(zip(map(terms.coordinate, AXES), space, strict=False)), library
+            )
+            return sum(map(library.zeros_like, space[1:]), library.zeros_like(space[0])) + value

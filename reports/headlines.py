@@ -22,7 +22,7 @@ from references.files import replacing, write_text
 from reports.analysis.paper import compare
 from reports.analysis.ranking import Board, Row, rank
 from reports.render.escaping import markdown
-from reports.render.leaderboard import lines, scientific, seeds_text
+from reports.render.leaderboard import floored_cell, lines, scientific, seeds_text
 from reports.render.palette import method_colours
 from reports.store.merging import grouped
 from reports.store.naming import digest
@@ -59,6 +59,8 @@ def summary(boards: Sequence[Board]) -> str:
         for origin, alike in origins.items()
     ]
     notes.append("The solver's figure is its own estimate of its largest error.")
+    if any(board.is_at_floor(row.median) for board in boards for row in board.rows):
+        notes.append("An error under that shows as less than it.")
     if any(board.learnt_nothing(row) for board in boards for row in board.rows):
         notes.append("A figure in brackets is no better than holding the initial condition still.")
     return f"{table}\n\n" + "\n".join(map(markdown, notes))
@@ -111,7 +113,7 @@ def write_figure(boards: Sequence[Board], path: Path) -> None:
 
 def _column(board: Board) -> dict[str, str]:
     def cell(row: Row) -> str:
-        median = scientific(row.median, 2)
+        median = floored_cell(board, row.median, 2).text
         return f"({median})" if board.learnt_nothing(row) else median
 
     solver = f"{scientific(board.solver_error, 1)} in {lines(board)[-1]['seconds'].text} s"

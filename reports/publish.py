@@ -49,7 +49,7 @@ def publish(results: Sequence[Result], to: Path, with_source: bool = False) -> N
                 _copy_source(sources[record.id], folder / SOURCE)
             if result.field_file and record.scores and _needs_preview(result, medians):
                 try:
-                    write_preview(folder / PREVIEW, read_field(result.field_file), error_of(record))
+                    _keep_preview(result.field_file, folder / PREVIEW, error_of(record))
                 except DamagedFieldError as error:
                     logging.getLogger(__name__).warning("%s; that run is published without a picture", error)
             published.append(replace(result, record=record, folder=folder))
@@ -65,6 +65,15 @@ def _copy_source(source: Path, target: Path) -> None:
         if path.is_file() and path.resolve().is_relative_to(source.resolve()):
             with replacing(target / path.relative_to(source)) as file:
                 file.write(path.read_bytes())
+
+
+def _keep_preview(source: Path, target: Path, error: float) -> None:
+    field = read_field(source)
+    if source.name != PREVIEW:
+        write_preview(target, field, error)
+    elif source != target:
+        with replacing(target) as file:
+            file.write(source.read_bytes())
 
 
 def _needs_preview(result: Result, medians: set[str]) -> bool:

@@ -23,17 +23,16 @@ from benchmarks.planning.catalog import find_method, load_method
 from benchmarks.planning.job import Job, describe_run, label
 from benchmarks.planning.loading import is_maker, lasting_settings, method_path, needs
 from benchmarks.planning.settings import entrant
-from benchmarks.refereeing.scoring import grid_scores, score, yardsticks
+from benchmarks.refereeing.scoring import score, yardsticks
 from benchmarks.refereeing.spans import tolerance
 from references.files import StorageError, read_arrays
 from references.inputs import InputError
-from references.solver.measures import VANISHED
+from references.solver.measures import VANISHED, sizes_by_time
 from references.solver.solution import fresh_reference
 from reports.store.merging import Result
 from reports.store.privacy import is_hidden
 from reports.store.record import SOLUTION, Record
 
-# Scores may differ by this much, since two machines' references agree only to about 1e-10.
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
 FACTOR_ELSEWHERE = 5
 """Other rounding sends training down another path, so on other hardware only the size of the error can agree."""
@@ -121,7 +120,9 @@ def _contradictions(record: Record) -> Iterator[str]:
     named = describe_run(method, record.case, record.seed, budget, record.hardware, record.fingerprint)
     if (can_tell and named.id != record.id) or any(method.settings.get(k) != v for k, v in method.changed.items()):
         yield "its id does not match its method, settings, case, seed, budget and hardware"
-    if not math.isclose(yardsticks(_reference(record.case)).held_still, record.yardsticks.held_still, abs_tol=1e-8):
+    if not math.isclose(
+        yardsticks(_reference(record.case)).held_still, record.yardsticks.held_still, abs_tol=10 * _slack(record)
+    ):
         yield "its held-still yardstick is not its case's"
     if record.scores:
         if any(not (0 < steps < 2**31 and 0 <= start <= end <= 1) for steps, start, end in record.spans):
@@ -138,22 +139,27 @@ def _wrong_scores(record: Record, u: np.ndarray) -> str:
     """The names of the record's scores that are not those of u."""
     reference = _reference(record.case)
     is_grid = u.shape == reference.u.shape and u.dtype.kind == "f"
-    fresh = grid_scores(record.case_definition.problem, u.astype(float), reference) if is_grid else None
+    problem, is_format_1 = record.case_definition.problem, record.fingerprint is None
+    fresh = score(problem, u.astype(float), reference, as_the_grid_shows=is_format_1) if is_grid else None
     if fresh is None or record.scores is None:
         return "scores"
-    given = score(record.case_definition.problem, reference.u, reference)
     # Where the solution has all but vanished, the error by time is mostly the reference's own rounding.
-    sizes = np.linalg.norm(reference.u, axis=1)
+    sizes = sizes_by_time(reference.u)
     is_sizeable = sizes >= VANISHED * sizes.max()
 
     def agrees(name: str, stated: Any, true: Any) -> bool:
-        if stated is None or np.shape(stated) != np.shape(true):
-            return stated is None and getattr(given, name) is None
+        if stated is None or true is None or np.shape(stated) != np.shape(true):
+            return stated is true
         if name == "rel_l2_by_time":
             stated, true = np.array(stated)[is_sizeable], np.array(true)[is_sizeable]
-        return np.allclose(stated, true, RELATIVE, ABSOLUTE / 10 if name == "rel_l2" else ABSOLUTE)
+        return np.allclose(stated, true, RELATIVE, _slack(record) / (10 if name == "rel_l2" else 1))
 
     return ", ".join(name for name, stated in record.scores if not agrees(name, stated, getattr(fresh, name)))
+
+
+def _slack(record: Record) -> float:
+    """Two machines' references agree only to their own error, which for a quench is amplified rounding."""
+    return max(ABSOLUTE, 10 * _reference(record.case).error)
 
 
 def _replay(

@@ -12,24 +12,21 @@ from benchmarks.execution.identity import identify
 from benchmarks.planning.catalog import MethodFile, built_in_methods, load_method
 from benchmarks.planning.job import Job, describe_run
 from benchmarks.planning.releases import FILE, Release, Revision, read_releases, releases_text
-from benchmarks.planning.settings import adjustable, defaults_of, entrant, settings_of
+from benchmarks.planning.settings import adjustable, build, defaults_of, entrant, settings_of
 from references.cases import Case, Definition, load_case
 from references.files import write_text
 from references.inputs import InputError
 from reports.store.record import Budget, Hardware, Settings
 
 # No two of its numbers are alike and none is 1, so an edit that confuses or drops one changes the programs.
-AWKWARD = Case(
-    "awkward",
-    Definition(
-        equation="cahn-hilliard",
-        alpha=0.03,
-        kappa=0.07,
-        domain=(-0.5, 2.5),
-        end_time=0.6,
-        initial="0.1 + 0.4*cos(2*pi*x/3)",
-    ),
-)
+AWKWARD_KEYS = {"equation": "cahn-hilliard", "alpha": 0.03, "kappa": 0.07, "domain": (-0.5, 2.5), "end_time": 0.6}
+AWKWARD = Case("awkward", Definition.model_validate(AWKWARD_KEYS | {"initial": "0.1 + 0.4*cos(2*pi*x/3)"}))
+# One of each other kind of problem.
+OTHER_KEYS: dict[str, dict] = {
+    "plane": {"domain": ((0, 3), (1, 2.5)), "boundary": "no-flux", "initial": "0.4*cos(x)*y"},
+    "typed": {"equation": "u_t = alpha*u_xx - kappa*u*u_x", "boundary": "dirichlet", "initial": "sin(x)"},
+}
+OTHER_KINDS = [Case(name, Definition.model_validate(AWKWARD_KEYS | keys)) for name, keys in OTHER_KEYS.items()]
 GPU = Hardware(kind="gpu", model="any", slice="1 GPU")
 MINIATURE_SPANS = [(1, 0.0, 0.04), (4, 0.04, 0.5), (4, 0.5, 1.0)]
 MINIATURE_TOLERANCE = 1e-6
@@ -51,6 +48,7 @@ def programs(file: MethodFile) -> dict[str, str]:
     cpu = any_cpu().hardware
     trials: list[tuple[Settings, Case, Hardware]] = [
         *(({}, load_case(name), hardware) for name in ("case1", "case2") for hardware in (cpu, GPU)),
+        *(({}, case, cpu) for case in OTHER_KINDS if not build(file, {}).objection(case.definition.problem)),
         *((changes, AWKWARD, cpu) for changes in [{}, *branches(file)]),
     ]
     # Some optimizers refuse a network of the default size.
@@ -74,13 +72,12 @@ def miniature(file: MethodFile) -> list[float]:
     import jax
     import numpy as np
 
-    from benchmarks.planning.settings import build
     from benchmarks.refereeing.compiled import Compiled, Traced
     from benchmarks.refereeing.spans import Stretch
 
     problem = AWKWARD.definition.problem
     with jax.enable_x64(True):
-        method = Compiled(Traced(build(file, defaults_of(file) | {"precision": "float64"}), problem, positions=2))
+        method = Compiled(Traced(build(file, defaults_of(file) | {"precision": "float64"}), problem, 2))
         leaves = method.init(0)
         for span in MINIATURE_SPANS:
             leaves, _ = method.advance(leaves, Stretch(*span))

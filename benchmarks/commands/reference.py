@@ -10,7 +10,7 @@ from benchmarks.commands.options import option
 
 def reference(
     case: Annotated[str, typer.Argument(metavar="CASE | FILE.toml")],
-    out: Annotated[Path, option("--out", "FILE.npz", "Gets the arrays t, x and u.")],
+    out: Annotated[Path, option("--out", "FILE.npz", "Gets the arrays t, x and u, and on the plane y.")],
 ) -> None:
     """Export a case's reference solution."""
     from benchmarks.console import say, terminal
@@ -23,7 +23,7 @@ def reference(
         raise InputError(f"--out {out}: the file's name must end in .npz")
     solution = load_reference(load_case(case))
     try:
-        export_arrays(out, {"t": solution.t, "x": solution.x, "u": solution.u})
+        export_arrays(out, solution.grid | {"u": solution.u})
     except FileExistsError as error:
         raise InputError(f"--out {error}") from None
     say(terminal(), f"Wrote {out}; the estimated error is {solution.error:.1e}.")

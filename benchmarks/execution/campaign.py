@@ -44,8 +44,9 @@ class Campaign:
         missing = []
         for job in matched(self.out, jobs, trace_all=False):
             is_done = has_ended(stored_record(run_folder(self.out, job.run)))
-            missing += [] if is_done else [job.run.budget]
-            say(self.console, f"{'done  ' if is_done else 'to run'}  {label(job.run)}")
+            missing += [] if is_done or job.fault else [job.run.budget]
+            state = job.fault.status if job.fault else "done  " if is_done else "to run"
+            say(self.console, f"{state}  {label(job.run)}")
         seconds, steps = sum(budget.seconds or 0 for budget in missing), sum(budget.steps or 0 for budget in missing)
         costs = [f"{seconds:.12g} s of device time ({duration(seconds)})"] if seconds or not steps else []
         costs += [f"{steps} steps"] if steps else []
@@ -69,11 +70,11 @@ class Campaign:
         if len(results) < len(jobs):
             say(self.console, f"{len(jobs) - len(results)} runs are unfinished. The same command carries on from here.")
             return results
-        ranked = [result for result in results if result.record.status != "disturbed"]
+        ranked = [result for result in results if result.record.is_ranked]
         if ranked:
             self.console.print()
             print_leaderboard(merge(results), self.console)
-        if len(ranked) < len(results):
+        if any(result.record.status == "disturbed" for result in results):
             say(self.console, "Disturbed runs are not ranked. On a quiet device, the same command makes them again.")
         for result in ranked:
             if not has_ended(result.record):

@@ -68,7 +68,8 @@ def matched(out: Path, jobs: Sequence[Job], trace_all: bool) -> list[Job]:
         return next((Job(run=run, method_path=job.method_path) for run in _equals(job.run, alike)), None)
 
     found = {job.run.id: old for job in jobs if (old := adopted(job))}
-    rest = [job for job in jobs if job.run.id not in found and (trace_all or readable_part(job.run.id) in finished)]
+    rest = [job for job in jobs if job.run.id not in found and not job.fault]
+    rest = [job for job in rest if trace_all or readable_part(job.run.id) in finished]
     found |= {job.run.id: adopted(traced) or traced for job, traced in zip(rest, identify(rest), strict=True)}
     return [found.get(job.run.id, job) for job in jobs]
 
@@ -93,7 +94,12 @@ def _is_whole(path: Path, *state: int) -> bool:
 
 def _equals(run: Run, records: Iterable[Record | None]) -> Iterable[Run]:
     for record in records:
-        if record and has_ended(record) and (request(record), variant(record)) == (request(run), variant(run)):
+        if (
+            record
+            and record.has_ended
+            and record.is_ranked
+            and (request(record), variant(record)) == (request(run), variant(run))
+        ):
             yield record.as_run()
 
 

@@ -24,7 +24,7 @@ from benchmarks.refereeing.spans import Stretch, tolerance
 from references.files import StorageError, write_arrays
 from references.inputs import InputError
 from references.solver.measures import relative_l2
-from references.solver.solution import POSITIONS, load_reference, scoring_grid
+from references.solver.solution import load_reference
 from reports.store.record import SOLUTION, STATE
 
 GRACE_SECONDS = 10
@@ -40,7 +40,7 @@ def trace(send: Send, jobs: list[str]) -> None:
         except ValueError as error:
             raise InputError(f"{job.method_path}: cannot run {label(job.run)}: {error}") from None
         send(doing="tracing")
-        traced = Traced(prepared.method, problem, POSITIONS)
+        traced = trace_for(job, prepared)
         root, manifest = prepared.watch.found()
         send(fingerprint=_fingerprint(job, prepared, traced), root=str(root), manifest=manifest.model_dump())
 
@@ -55,7 +55,7 @@ def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[
         raise InputError(f"JAX is running on {jax.default_backend()}, not on {run.hardware}")
     started = time.time()
     send(doing="compiling")
-    traced = Traced(prepared.method, problem, POSITIONS)
+    traced = trace_for(parsed, prepared)
     if _is_edited(parsed, prepared) and _fingerprint(parsed, prepared, traced) != run.fingerprint:
         raise changed_since_planning(parsed)
     compiled, reference = Compiled(traced), load_reference(run.case)
@@ -69,7 +69,7 @@ def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[
 
     def error(leaves: Leaves) -> float:
         with np.errstate(all="ignore"):
-            return float(relative_l2(compiled.predict(leaves, reference.t, reference.x), reference.u))
+            return float(relative_l2(compiled.predict(leaves, *reference.grid.values()), reference.u))
 
     def announce(steps: int) -> None:
         seconds, spent = run.budget.seconds, ledger.clocks["train"]
@@ -100,14 +100,14 @@ def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[
     send(doing="scoring")
     if ledger.status == "ok":
         with referee.timing("score"):
-            u = compiled.predict(leaves, reference.t, reference.x)
+            u = compiled.predict(leaves, *reference.grid.values())
             ledger.scores = score(problem, u, reference)
         if ledger.scores is None:
             ledger.status, ledger.stop_reason = "diverged", "the prediction is not finite"
         elif ledger.history:
             ledger.history[-1] = ledger.history[-1].model_copy(update={"rel_l2": ledger.scores.rel_l2})
         with referee.timing("save"):
-            write_arrays(Path(folder) / SOLUTION, {"t": reference.t, "x": reference.x, "u": u})
+            write_arrays(Path(folder) / SOLUTION, reference.grid | {"u": u})
     with referee.timing("save"):
         write_arrays(Path(folder) / STATE, compiled.layout.named(leaves))
     ledger.peak_memory_bytes = _peak_memory(ledger)
@@ -117,15 +117,20 @@ def train(send: Send, job: str, folder: str, checkpoint_seconds: float) -> dict[
 def replay(send: Send, job: str, spans: list[tuple[int, float, float]], solution: str) -> None:
     """Trains through the logged spans with no clock, and saves u."""
     parsed = Job.model_validate_json(job)
-    problem, step_seconds = parsed.run.case_definition.problem, 0.0
-    compiled = Compiled(Traced(prepare(parsed).method, problem, POSITIONS))
+    step_seconds = 0.0
+    compiled = Compiled(trace_for(parsed, prepare(parsed)))
     leaves = compiled.init(parsed.run.seed)
     for span in map(Stretch._make, spans):
         send(doing="replaying", expect=span.steps * step_seconds)
         started = time.perf_counter()
         leaves, _ = compiled.advance(leaves, span)
         step_seconds = (time.perf_counter() - started) / span.steps
-    write_arrays(Path(solution), {"u": compiled.predict(leaves, *scoring_grid(problem))})
+    write_arrays(Path(solution), {"u": compiled.predict(leaves, *parsed.run.case_definition.scoring_grid)})
+
+
+def trace_for(job: Job, prepared: Prepared) -> Traced:
+    case = job.run.case_definition
+    return Traced(prepared.method, case.problem, *case.counts[1:])
 
 
 def _is_edited(job: Job, prepared: Prepared) -> bool:

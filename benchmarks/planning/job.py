@@ -14,7 +14,7 @@ from reports.store.record import Budget, Entrant, Hardware, Part, Run, Settings,
 
 
 class Fault(Part):
-    """Why a run could not even be traced."""
+    """Why a run is not made: its method cannot take its case, or cannot be traced."""
 
     status: Status
     cause: str

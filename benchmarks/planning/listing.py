@@ -30,9 +30,8 @@ def list_everything(console: Console) -> None:
         console.print(Padding(Text(one_line(settings), "dim"), (0, 0, 0, 6), expand=False))
     say(console, "Cases", "bold")
     for name in built_in_cases():
-        case = load_case(name).definition
-        facts = f"alpha={case.alpha:g} kappa={case.kappa:g} domain={list(case.domain)} end_time={case.end_time:g}"
-        say(console, f"  {name}: {facts} initial={case.initial}")
+        keys = load_case(name).definition.model_dump(mode="json")
+        say(console, f"  {name}: " + " ".join(f"{key}={setting_text(value)}" for key, value in keys.items()))
     say(console, "Suites", "bold")
     for name, path in built_in_suites().items():
         say(console, f"  {name}: {read_suite(path).description}")

@@ -12,13 +12,13 @@ from typing import Any
 from pydantic import JsonValue, ValidationError
 
 from benchmarks.planning.catalog import MethodFile, built_in_methods, find_method, load_method
-from benchmarks.planning.job import Job, describe_run
-from benchmarks.planning.settings import Assignment, entrant, settings_of, sweeps
+from benchmarks.planning.job import Fault, Job, describe_run
+from benchmarks.planning.settings import Assignment, build, defaults_of, entrant, settings_of, sweeps
 from benchmarks.planning.suite import Group, find_suite, read_suite
 from references.cases import Case, load_case
 from references.inputs import InputError, explain
 from reports.store.merging import grouped
-from reports.store.record import Budget, Hardware
+from reports.store.record import Budget, Hardware, Settings
 
 MAX_RUNS = 20_000
 DEFAULTS = Group.model_validate({"cases": ["case1", "case2"], "seeds": 1, "seconds": 15})
@@ -33,6 +33,8 @@ class Block:
     seeds: range
     budgets: list[Budget]
     assignments: list[Assignment]
+    is_named: bool = False
+    """Whether the options named the methods, so that one that cannot take a case is an error."""
 
     @property
     def size(self) -> int:
@@ -45,9 +47,17 @@ class Block:
             for values in itertools.product(*sweep.values()):
                 assigned = dict(zip(sweep, values, strict=True))
                 method = entrant(file, assigned)
+                faults = {case.name: self._skip(file, assigned, case) for case in self.cases}
                 for case, seed, budget in itertools.product(self.cases, self.seeds, self.budgets):
                     run = describe_run(method, case, seed, budget, hardware)
-                    yield Job(run=run, method_path=file.path, assigned=assigned)
+                    yield Job(run=run, method_path=file.path, assigned=assigned, fault=faults[case.name])
+
+    def _skip(self, file: MethodFile, assigned: Settings, case: Case) -> Fault | None:
+        with file.imports:
+            objection = build(file, defaults_of(file) | assigned).objection(case.definition.problem)
+        if objection and self.is_named:
+            raise InputError(f"{file.name} cannot take {case.name}: {objection}")
+        return Fault(status="skipped", cause=objection, log=b"") if objection else None
 
 
 class _Lookup:
@@ -105,7 +115,7 @@ def read_blocks(suite: str, options: Group, assignments: Sequence[Assignment] = 
             raise InputError(f"{path}: {error}") from None
         sweeps(own_methods, written)
         budgets = list(dict.fromkeys(next(layer.budgets for layer in layers if layer.budgets)))
-        blocks.append(Block(own_methods, own_cases, range(first, last + 1), budgets, written))
+        blocks.append(Block(own_methods, own_cases, range(first, last + 1), budgets, written, bool(methods)))
     blocks = _overridden(_overridden(blocks, "methods", methods), "cases", cases)
     sweeps(list(dict.fromkeys(file for block in blocks for file in block.methods)), assignments)
     blocks = [replace(block, assignments=_applicable(block, [*block.assignments, *assignments])) for block in blocks]

@@ -82,9 +82,9 @@ class Layout:
 
 
 class Traced:
-    """The three functions, traced. JAX's default float type must already be the method's."""
+    """The three functions, traced for these counts of positions on each axis. JAX's float type must be the method's."""
 
-    def __init__(self, method: Method, problem: Problem, positions: int) -> None:
+    def __init__(self, method: Method, problem: Problem, *positions: int) -> None:
         def init(seed: jax.Array) -> Leaves:
             state = method.init(problem, jax.random.key(seed))
             self.layout, self.parameters = Layout(state), _count_parameters(method, state)
@@ -94,17 +94,17 @@ class Traced:
             result = method.advance(problem, self.layout.unflatten(leaves), span)
             return self.layout.flatten(_checked(result)[0]), result[1]
 
-        def predict(leaves: Leaves, t: jax.Array, x: jax.Array) -> jax.Array:
-            u = jnp.asarray(method.predict(problem, self.layout.unflatten(leaves), t, x))
-            if u.shape != (len(t), len(x)) or not jnp.issubdtype(u.dtype, jnp.floating):
-                raise ContractError(f"predict must give real u of shape {(len(t), len(x))}, not {u.dtype} of {u.shape}")
+        def predict(leaves: Leaves, *grid: jax.Array) -> jax.Array:
+            u, shape = jnp.asarray(method.predict(problem, self.layout.unflatten(leaves), *grid)), tuple(map(len, grid))
+            if u.shape != shape or not jnp.issubdtype(u.dtype, jnp.floating):
+                raise ContractError(f"predict must give real u of shape {shape}, not {u.dtype} of {u.shape}")
             return u
 
         self.real = np.dtype(method.precision).type
         self.whole = np.int64 if method.precision == "float64" else np.int32
         self.init = jax.jit(init).trace(np.uint32(0))
         self.advance = jax.jit(advance, donate_argnums=0).trace(self.layout.shapes, self.span(Stretch(1, 0, 1)))
-        grid = np.zeros(TIMES_AT_ONCE, self.real), np.zeros(positions, self.real)
+        grid = [np.zeros(count, self.real) for count in (TIMES_AT_ONCE, *positions)]
         self.predict = jax.jit(predict).trace(self.layout.shapes, *grid)
 
     def span(self, stretch: Stretch) -> Any:
@@ -126,10 +126,11 @@ class Compiled:
         """`leaves` are donated, and must not be used again."""
         return jax.block_until_ready(self._advance(leaves, self.traced.span(stretch)))
 
-    def predict(self, leaves: Leaves, t: np.ndarray, x: np.ndarray) -> np.ndarray:
+    def predict(self, leaves: Leaves, t: np.ndarray, *space: np.ndarray) -> np.ndarray:
         real = self.traced.real
         blocks = np.pad(t, (0, -len(t) % TIMES_AT_ONCE), mode="edge").astype(real).reshape(-1, TIMES_AT_ONCE)
-        return np.concatenate([self._predict(leaves, block, x.astype(real)) for block in blocks], dtype=float)[: len(t)]
+        axes = [x.astype(real) for x in space]
+        return np.concatenate([self._predict(leaves, block, *axes) for block in blocks], dtype=float)[: len(t)]
 
 
 def _count_parameters(method: Method, state: PyTree) -> int | None:

@@ -1,42 +1,50 @@
 """Scores against the reference, in NumPy float64."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import ValidationError
 
+from references.equations.terms import Term
 from references.problem import Problem
-from references.solver.measures import energy, mass, relative_l2, relative_l2_by_time
+from references.solver.measures import integral, relative_l2, relative_l2_by_time
 from references.solver.solution import Reference
 from reports.store.record import Scores, Yardsticks
 
-RESOLVED = 1e-7
-"""A figure is given if the scoring grid finds the reference's own to within this share of its size."""
+RESOLVED = 1e-3
+"""A curve is given if the scoring grid finds the reference's own to within this share of its size."""
 
 
-def score(problem: Problem, u: np.ndarray, reference: Reference) -> Scores | None:
-    """None if u is not finite, or so large that a score is not."""
-    scores, truth = grid_scores(problem, u, reference), reference.u
-    unresolved = []
-    if np.abs(mass(problem, truth) - reference.mass).max() > RESOLVED * problem.length * np.abs(truth).max():
-        unresolved += ["mass", "mass_drift"]
-    if np.abs(energy(problem, truth) - reference.energy).max() > RESOLVED * reference.energy.max() + 1e-15:
-        unresolved += ["energy", "energy_error", "energy_rise"]
-    return scores and scores.model_copy(update=dict.fromkeys(unresolved))
+def score(problem: Problem, u: np.ndarray, reference: Reference, as_the_grid_shows: bool = False) -> Scores | None:
+    """None if u is not finite, or so large that a score is not.
 
+    Mass and energy are corrected by the error that the scoring grid makes in the reference's own. Format 1 has them
+    `as_the_grid_shows`.
+    """
 
-def grid_scores(problem: Problem, u: np.ndarray, reference: Reference) -> Scores | None:
-    """Every figure as the scoring grid shows it, whether or not the grid resolves it."""
+    def curves(density: Term | None, true: np.ndarray | None, least: float) -> tuple[Any, Any]:
+        """u's and the reference's."""
+        if density is None or true is None:
+            return None, None
+        own, seen = (integral(problem, density, reference.t, field) for field in (u, reference.u))
+        if as_the_grid_shows:
+            return own, seen
+        is_resolved = np.abs(seen - true).max() <= RESOLVED * max(np.abs(true).max(), least)
+        return (own + true - seen, true) if is_resolved else (None, None)
+
     with np.errstate(all="ignore"):
-        masses, energies = mass(problem, u), energy(problem, u)
+        mass, true_mass = curves(problem.equation.conserved, reference.mass, problem.region.size * reference.u.std())
+        energy, true_energy = curves(problem.equation.energy, reference.energy, 1e-12)
         try:
             return Scores(
                 rel_l2=float(relative_l2(u, reference.u)),
                 rel_l2_by_time=relative_l2_by_time(u, reference.u).tolist(),
                 max_error=np.abs(u - reference.u).max(),
-                mass_drift=np.abs(masses - mass(problem, reference.u[0])).max(),
-                energy_error=np.abs(energies - energy(problem, reference.u)).max(),
-                energy_rise=(energies - np.minimum.accumulate(energies)).max(),
-                mass=masses.tolist(),
-                energy=energies.tolist(),
+                mass_drift=None if mass is None else np.abs(mass - true_mass[0]).max(),
+                energy_error=None if energy is None else np.abs(energy - true_energy).max(),
+                energy_rise=None if energy is None else (energy - np.minimum.accumulate(energy)).max(),
+                mass=None if mass is None else mass.tolist(),
+                energy=None if energy is None else energy.tolist(),
             )
         except ValidationError:
             return None

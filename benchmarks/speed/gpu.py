@@ -49,12 +49,12 @@ def time_steps(send: Send) -> dict[str, Any]:
 
 def compile_only(send: Send, job: str) -> None:
     """In a worker: fills the compilation cache."""
+    from benchmarks.execution.tasks import trace_for
     from benchmarks.planning.loading import prepare
-    from benchmarks.refereeing.compiled import Compiled, Traced
-    from references.solver.solution import POSITIONS
+    from benchmarks.refereeing.compiled import Compiled
 
     parsed = Job.model_validate_json(job)
-    Compiled(Traced(prepare(parsed).method, parsed.run.case_definition.problem, POSITIONS))
+    Compiled(trace_for(parsed, prepare(parsed)))
 
 
 def compile_ahead(jobs: list[Job], device: Device) -> None:

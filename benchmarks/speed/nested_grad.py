@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from benchmarks.speed.workload import Workload
+from benchmarks.speed.workload import Workload, potential
 
 STEPS = 10
 
@@ -45,12 +45,12 @@ class NestedGrad:
     def residuals(self, layers: Any, t: jax.Array, x: jax.Array) -> jax.Array:
         problem, u = self.work.problem, self.output(layers, 0)
 
-        def potential(t: jax.Array, x: jax.Array) -> jax.Array:
-            return problem.potential(u(t, x), jax.grad(jax.grad(u, 1), 1)(t, x))
+        def of_u(t: jax.Array, x: jax.Array) -> jax.Array:
+            return potential(u(t, x), jax.grad(jax.grad(u, 1), 1)(t, x))
 
-        phi = self.output(layers, 1) if self.work.method.form == "potential" else potential
+        phi = self.output(layers, 1) if self.work.method.form == "potential" else of_u
         equation = jax.grad(u)(t, x) - problem.kappa * jax.grad(jax.grad(phi, 1), 1)(t, x)
-        return equation[None] if phi is potential else jnp.array([equation, phi(t, x) - potential(t, x)])
+        return equation[None] if phi is of_u else jnp.array([equation, phi(t, x) - of_u(t, x)])
 
     def loss(self, layers: Any, points: jax.Array) -> jax.Array:
         work, method = self.work, self.work.method

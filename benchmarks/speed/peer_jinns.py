@@ -12,7 +12,7 @@ import jinns
 import numpy as np
 import optax
 
-from benchmarks.speed.workload import PROBLEM, Workload
+from benchmarks.speed.workload import PROBLEM, Workload, potential
 
 STEPS = 30
 
@@ -26,13 +26,13 @@ class CahnHilliard(jinns.loss.PDENonStatio):
 
         (u, phi), (u_t, _) = outputs(*t_x), jax.jacfwd(outputs)(*t_x)
         u_xx, phi_xx = jax.jacfwd(jax.jacfwd(outputs, 1), 1)(*t_x)
-        return jnp.array([u_t - PROBLEM.kappa * phi_xx, phi - PROBLEM.potential(u, u_xx)])
+        return jnp.array([u_t - PROBLEM.kappa * phi_xx, phi - potential(u, u_xx)])
 
 
 def initial_outputs(x: jax.Array) -> jax.Array:
     """jinns wants a starting value for every output."""
     u, u_xx = PROBLEM.initial(x[0]), jax.grad(jax.grad(PROBLEM.initial))(x[0])
-    return jnp.array([u, PROBLEM.potential(u, u_xx)])
+    return jnp.array([u, potential(u, u_xx)])
 
 
 class Peer:

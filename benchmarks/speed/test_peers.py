@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.speed.nested_grad import NestedGrad
-from benchmarks.speed.workload import Stepper, Workload
+from benchmarks.speed.workload import PLANE, Stepper, Workload
 from methods.apm import Apm
 from methods.causal import Causal
 
@@ -41,6 +41,21 @@ def test_beside_a_peer(race: Any, found: Any, name: str, library: str, target: f
     assert_close(peer.residuals(), workload(name).residuals)
     ours, theirs = race(stepper(name), peer, rounds=6)
     found(f"{name}: {ours * 1e3:.1f} ms against {library}'s {theirs * 1e3:.1f} ms", theirs / ours, "×", at_least=target)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_beside_deepxde_on_the_plane(race: Any, found: Any, name: str) -> None:
+    pytest.importorskip("deepxde", reason="`nox -s peers` installs it")
+    work = Workload(METHODS[name], PLANE)
+    peer = importlib.import_module("benchmarks.speed.peer_deepxde").Peer(work)
+    assert_close(peer.residuals(), work.residuals)
+    ours, theirs = race(Stepper(METHODS[name], PLANE), peer, rounds=4)
+    found(
+        f"{name} on the plane: {ours * 1e3:.1f} ms against deepxde's {theirs * 1e3:.1f} ms",
+        theirs / ours,
+        "×",
+        at_least=8,
+    )
 
 
 def test_beside_its_matrix_products_at_the_core_s_peak(race: Any, found: Any) -> None:

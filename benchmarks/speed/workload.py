@@ -15,20 +15,26 @@ from benchmarks.refereeing.spans import Stretch
 from methods.apm import Apm
 from methods.causal import Causal
 from methods.parts.interface import Method, Span
-from methods.parts.optimizers import FirstOrder
+from methods.parts.optimizers import Scheduled
+from methods.parts.sampling import even_positions
 from references.cases import load_case
+from references.problem import Problem
 
-PROBLEM = load_case("case1").definition.problem
+PROBLEM, PLANE = (load_case(name).definition.problem for name in ("case1", "bubbles"))
 ROUND_SECONDS = 0.2
+
+
+def potential(u: Any, laplacian: Any, problem: Problem = PROBLEM) -> Any:
+    return u * u * u - u - problem.alpha * laplacian
 
 
 class Stepper:
     """Calling it trains for a while and returns the seconds per step. A round is whole tens of steps, as SOAP's are."""
 
-    def __init__(self, method: Method, progress: float = 0.01) -> None:
+    def __init__(self, method: Method, problem: Problem = PROBLEM, progress: float = 0.01) -> None:
         self.method, self.progress = method, progress
         with jax.enable_x64(method.precision == "float64"):
-            self.compiled = Compiled(Traced(method, PROBLEM, positions=8))
+            self.compiled = Compiled(Traced(method, problem, *[8] * problem.dimensions))
             self.leaves, self.steps = self.compiled.init(0), 2
         self()
         self.steps = 10 * max(1, round(ROUND_SECONDS / self() / 10))
@@ -50,19 +56,22 @@ class Stepper:
 class Workload:
     """The first step of a causal method: its weights, its points, and the residuals and gradient that it finds."""
 
-    def __init__(self, method: Causal | Apm) -> None:
-        self.method, self.problem = method, PROBLEM
+    def __init__(self, method: Causal | Apm, problem: Problem = PROBLEM) -> None:
+        self.method, self.problem = method, problem
         # With plain descent at a large rate, the change in the weights shows the training loop's own gradient.
         self._rate = 1024
-        self._training = replace(method.training(PROBLEM), optimizer=FirstOrder(optax.identity(), self._rate, 1))
+        self._training = replace(method.training(problem), optimizer=Scheduled(optax.identity(), self._rate, 1))
         self._before = jax.jit(self._training.init)(jax.random.key(0))
         span: Any = jnp.array(1), jnp.array(0.0), jnp.array(1e-6)
         self._after = jax.jit(self._training.advance)(self._before, Span(*span))[0]
         self.layers = self._layers(self._before.params)
         points = self._after.batch.points
-        self.points = np.stack(np.broadcast_arrays(points.t, points.x), axis=-1).reshape(-1, 2)
-        self.initial_x = np.linspace(*PROBLEM.domain, method.initial_points, endpoint=False, dtype=self.points.dtype)
-        self.window = PROBLEM.end_time / method.windows
+        self.points = np.stack(np.broadcast_arrays(points.t, *points.space), axis=-1).reshape(
+            -1, 1 + problem.dimensions
+        )
+        self.initial_space = np.array(even_positions(problem, method.initial_points))
+        self.initial_x = self.initial_space[0]
+        self.window = problem.end_time / method.windows
 
     @property
     def gradient(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -72,15 +81,18 @@ class Workload:
     def residuals(self) -> np.ndarray:
         """Points × residuals."""
         field, form = self._training.field(self._before.params, self._before.window), self._training.form
-        found = jax.jit(lambda t, x: form.residuals(PROBLEM, field, t, x))(*self.points.T[:, None])
-        return np.stack([found[name][0] for name in form.terms], axis=-1)
+        found = jax.jit(lambda *points: form.residuals(self.problem, field, *points))(*self.points.T[:, None])
+        return np.stack([found[name][0] for name in self._training.terms], axis=-1)
 
     def features(self, library: Any, t: Any, x: Any, join: Any) -> Any:
-        """The network's inputs, from t and x with a last axis of 1, in JAX or PyTorch. The domain is [−1, 1]."""
+        """The network's inputs, in JAX or PyTorch. The last axis holds t, and the positions, each in [−1, 1]."""
         orders = library.arange(1.0, self.method.modes + 1)
-        angles, sizes = np.pi * x * orders, orders**-self.method.mode_damping
-        in_time = self.method.time_scale / self.window * t
-        return join([in_time, library.ones_like(t), sizes * library.cos(angles), sizes * library.sin(angles)], -1)
+        angles, sizes = (
+            [np.pi * x[..., axis : axis + 1] * orders for axis in range(x.shape[-1])],
+            orders**-self.method.mode_damping,
+        )
+        waves = (sizes * wave(angle) for angle in angles for wave in (library.cos, library.sin))
+        return join([self.method.time_scale / self.window * t, library.ones_like(t), *waves], -1)
 
     @property
     def multiplications(self) -> int:
@@ -89,7 +101,7 @@ class Workload:
         Each layer after the first multiplies a value, its ∂t and its ∂x up to the equation's order at every point,
         and a value at every initial point: once forwards, and twice for the gradient.
         """
-        columns = len(self.points) * (2 + self._training.form.order) + len(self.initial_x)
+        columns = len(self.points) * (2 + self._training.form.order(self.problem)) + len(self.initial_x)
         return 3 * columns * sum(kernel.size for kernel, _ in self.layers[1:])
 
     @staticmethod

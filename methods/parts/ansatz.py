@@ -1,9 +1,11 @@
-"""The ansatz: how a network becomes a function of t and x. What is built into it holds exactly."""
+"""The ansatz: how a network becomes a function of time and position. What is built into it holds exactly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 
 from methods.parts.embedding import Embedding
 from references.problem import Problem
@@ -19,10 +21,16 @@ class Ansatz:
     embedding: Embedding
 
     @property
-    def is_periodic(self) -> bool:
-        """Whether the ends of the domain are joined whatever the weights, so that no penalty need join them."""
+    def keeps_boundary(self) -> bool:
+        """Whether the boundary condition holds whatever the weights, so that no penalty need impose it."""
         return self.embedding.modes > 0
 
-    def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, x: jax.Array) -> jax.Array:
+    def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
         """u first, on a new last axis. τ is the network's own time, which grows by 1 over the times that it covers."""
-        return network(self.embedding.features(problem, tau, x))
+        outputs = network(self.embedding.features(problem, tau, *space))
+        if problem.region.boundary != "dirichlet" or not self.embedding.modes:
+            return outputs
+        left, right = problem.initial(np.array(problem.domain)).tolist()
+        share = ((space[0] - problem.domain[0]) / problem.length)[..., None]
+        u = left + (right - left) * share + jnp.sin(jnp.pi * share) * outputs[..., :1]
+        return jnp.concatenate([u, outputs[..., 1:]], axis=-1) if outputs.shape[-1] > 1 else u

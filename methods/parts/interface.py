@@ -80,7 +80,7 @@ class Method(ABC):
 
     @abstractmethod
     def predict(self, problem: Problem, state: PyTree, t: jax.Array, x: jax.Array) -> jax.Array:
-        """u on the tensor grid t × x."""
+        """u on the tensor grid t × x. On the plane it is also given y, and gives u on t × x × y."""
 
     def parameters(self, state: PyTree) -> PyTree:
         """The weights that one step trains, for the tables' parameter count: by default the state's `params`."""
@@ -89,6 +89,14 @@ class Method(ABC):
     def optimizer_name(self) -> str:
         """For the tables. Under a step budget, only methods that give one name are ranked together."""
         return str(getattr(self, "optimizer", OWN_OPTIMIZER))
+
+    def objection(self, problem: Problem) -> str | None:
+        """Why the method cannot take this problem, if it cannot. A suite then skips it."""
+        return (
+            "it takes only periodic problems in one dimension"
+            if problem.dimensions > 1 or problem.region.has_walls
+            else None
+        )
 
     def validate(self, problem: Problem) -> None:  # noqa: B027
         """Raise ValueError to refuse the run. Called once, before training and off the clock."""

@@ -6,9 +6,12 @@ from typing import ClassVar
 import jax
 import jax.numpy as jnp
 
-from methods.parts.calculus.derivatives import derivatives
+from methods.parts.calculus.formulas import evaluated
 from methods.parts.sampling import even_positions
-from methods.parts.scene import Scene, Window
+from methods.parts.scene import Scene, Window, held_still
+from references.equations import terms
+from references.equations.equation import UNKNOWN
+from references.equations.terms import Term
 from references.problem import Problem
 
 
@@ -55,25 +58,26 @@ class EnergyWindows(Windows):
 
     Each lasts as long as the energy would take to lose `energy_drop` of itself at its present rate, but no longer
     than an equal share of the time left, and no less than a thousandth of that. The last takes all that is left.
-    The rate is that of the last tenth of the finished window, or at first κ∫φ_x² dx of the initial condition.
+    The rate is that of the last tenth of the finished window, or at first the equation's own at the start. Where an
+    equation declares no energy, the root mean squares of u and of its change stand in.
     """
 
     energy_drop: float
     positions: int = 512
 
     def first(self, problem: Problem) -> Window:
-        x = even_positions(problem, self.positions)
-        (u,) = derivatives(lambda t, x: problem.initial(x)[..., None], x, x, 3)
-        rate = problem.kappa * jnp.mean(problem.potential_x(u.x[0], u.x[1], u.x[3]) ** 2)
-        energy = problem.energy_density(u.x[0], u.x[1]).mean()
-        return self._lasting(problem, jnp.zeros((), int), jnp.zeros(()), energy, rate)
+        energy, space = problem.equation.energy, [x[None] for x in even_positions(problem, self.positions)]
+        formulas = [problem.equation.direct, *([energy, _variation(energy)] if energy else [terms.field(UNKNOWN)])]
+        u_t, density, *variation = evaluated(formulas, held_still(problem), jnp.zeros((1, 1)), *space)
+        size, rate = (jnp.abs(density.mean()), -jnp.mean(variation[0] * u_t)) if energy else (_rms(density), _rms(u_t))
+        return self._lasting(problem, jnp.zeros((), int), jnp.zeros(()), size, rate)
 
     def following(self, finished: Scene) -> Window:
-        problem, window = finished.problem, finished.window
-        t, x = window.at(jnp.array([[0.9], [1.0]])), even_positions(problem, self.positions)[None]
-        u = derivatives(finished.field, t, x, 1)[0]
-        before, energy = problem.energy_density(u.x[0], u.x[1]).mean(axis=1)
-        return self._lasting(problem, window.number + 1, window.end, energy, (before - energy) / (0.1 * window.length))
+        problem, window, energy = finished.problem, finished.window, finished.problem.equation.energy
+        t, space = window.at(jnp.array([[0.9], [1.0]])), [x[None] for x in even_positions(problem, self.positions)]
+        before, now = evaluated([energy or terms.field(UNKNOWN)], finished.field, t, *space)[0]
+        size, fall = (jnp.abs(now.mean()), before.mean() - now.mean()) if energy else (_rms(now), _rms(before - now))
+        return self._lasting(problem, window.number + 1, window.end, size, fall / (0.1 * window.length))
 
     def _lasting(
         self, problem: Problem, number: jax.Array, start: jax.Array, energy: jax.Array, rate: jax.Array
@@ -81,3 +85,19 @@ class EnergyWindows(Windows):
         equal = (problem.end_time - start) / (self.count - number)
         length = jnp.where(rate > 0, jnp.clip(self.energy_drop * energy / rate, equal / 1000, equal), equal)
         return Window(number, start, jnp.where(number == self.count - 1, problem.end_time, start + length))
+
+
+def _variation(density: Term) -> Term:
+    """δE/δu, by Euler and Lagrange's formula."""
+    total = terms.ZERO
+    for leaf in terms.leaves(density):
+        part = terms.partial(density, leaf)
+        for axis, count in enumerate(leaf.detail[1]):
+            for _ in range(count):
+                part = -terms.derivative(part, axis)
+        total += part
+    return total
+
+
+def _rms(values: jax.Array) -> jax.Array:
+    return jnp.sqrt(jnp.mean(values**2))

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from methods.parts.ansatz import Ansatz
-from methods.parts.calculus.derivatives import check_pointwise
-from methods.parts.constraints import Constraint, PeriodicEnds, StartingProfile
+from methods.parts.calculus.derivatives import Field, check_pointwise
+from methods.parts.constraints import BoundaryCondition, Constraint, StartingProfile
 from methods.parts.embedding import Embedding
 from methods.parts.interface import (
     OWN_OPTIMIZER,
@@ -56,23 +56,23 @@ class Pinn(Method):
     gated: bool = False
     """Gate each hidden layer by two more layers on the inputs."""
     modes: Modes = 10
-    """Fourier modes in x, which make u exactly periodic. With 0, a penalty joins the ends instead."""
+    """Fourier modes on each axis, which make the boundary condition exact. With 0, a penalty imposes it instead."""
     mode_damping: NonNegative = 1
     """Mode k is divided by k to this power."""
     time_scale: Positive = 2.5
     """The time input runs from 0 to this over a network's times."""
     form: FormName = "fourth-order"
-    """One equation for u, or two for u and the chemical potential."""
+    """One equation for u, or one more for each helper field, such as the chemical potential."""
     equation_weight: Positive = 1
     """The weight of the residual with u_t."""
     potential_weight: Positive = 1
-    """The weight of the residual that defines the potential."""
+    """The weight of a residual that defines a helper field."""
     initial_weight: Positive = 100
     """The weight of a window's starting profile."""
     initial_points: Count = 256
-    """Evenly spaced positions of the starting profile."""
+    """Evenly spaced positions of the starting profile; on the plane, eight times as many."""
     periodic_weight: NonNegative = 1
-    """The weight of the penalty that joins the ends, when there are no modes."""
+    """The weight of the penalty on the boundary condition, when there are no modes."""
     windows: Width = 1
     """Time windows."""
     first_effort: Positive = 1
@@ -99,7 +99,7 @@ class Pinn(Method):
 
     def new_params(self, training: Training, key: jax.Array, profile: Profile) -> PyTree:
         """Weights for a network whose window starts at `profile`."""
-        params = training.network.init(key, jnp.zeros((1, 1, training.ansatz.embedding.size)))
+        params = training.network.init(key, jnp.zeros((1, 1, training.ansatz.embedding.size(training.problem))))
         # Flax makes float32 weights unless it is told otherwise, whatever the method's precision.
         return jax.tree.map(lambda weights: weights.astype(float), params)
 
@@ -109,7 +109,7 @@ class Pinn(Method):
 
     def constraints(self) -> tuple[Constraint, ...]:
         start = StartingProfile(self.initial_weight, self.initial_points)
-        return (start,) if self.ansatz().is_periodic else (start, PeriodicEnds(self.periodic_weight, times=32))
+        return (start,) if self.ansatz().keeps_boundary else (start, BoundaryCondition(self.periodic_weight, times=32))
 
     def marching(self) -> Windows:
         return Windows(self.windows, self.first_effort)
@@ -123,14 +123,15 @@ class Pinn(Method):
         return OWN_OPTIMIZER if is_misnamed else self.optimizer
 
     def training(self, problem: Problem) -> Training:
+        terms = dict.fromkeys(self.residual().formulas(problem), self.potential_weight)
         return Training(
             problem=problem,
-            network=self.network(outputs=len(self.residual().terms)),
+            network=self.network(outputs=len(terms)),
             ansatz=self.ansatz(),
             form=self.residual(),
-            term_weights={"equation": self.equation_weight, "potential": self.potential_weight},
-            constraints=self.constraints(),
-            sampler=self.sampler(),
+            terms=terms | {"equation": self.equation_weight},
+            constraints=tuple(part for part in self.constraints() if part.applies_to(problem)),
+            sampler=replace(self.sampler(), dimensions=problem.dimensions),
             weightings=self.weightings(),
             marching=self.marching(),
             optimizer=self.descent(),
@@ -145,8 +146,11 @@ class Pinn(Method):
     def advance(self, problem: Problem, state: State, span: Span) -> tuple[State, Info]:
         return self.training(problem).advance(state, span)
 
-    def predict(self, problem: Problem, state: State, t: jax.Array, x: jax.Array) -> jax.Array:
-        return self.training(problem).predict(state, t, x)
+    def predict(self, problem: Problem, state: State, t: jax.Array, x: jax.Array, *y: jax.Array) -> jax.Array:
+        return self.training(problem).predict(state, t, x, *y)
+
+    def objection(self, problem: Problem) -> str | None:
+        return None
 
     def validate(self, problem: Problem) -> None:
         training, random = self.training(problem), np.random.default_rng(0)
@@ -155,6 +159,10 @@ class Pinn(Method):
             return  # Known to be pointwise, which spares a compilation.
         # Random weights, since a network's own first weights may shut the very layers that couple points.
         params = jax.tree.map(lambda leaf: random.normal(0, leaf.size**-0.25, leaf.shape).astype(leaf.dtype), shapes)
-        t, x = problem.end_time * random.random(3), positions_at(problem, jnp.array(random.random(5)))
-        whole = Windows(1)
-        check_pointwise(lambda: training.field(params, whole.first(problem)), jnp.array(t), x)
+        x, *y = positions_at(problem, *jnp.array(random.random((problem.dimensions, 5))))
+
+        def along_x() -> Field:
+            field = training.field(params, Windows(1).first(problem))
+            return lambda t, x: field(t, x, *(jnp.full_like(x, each[0]) for each in y))
+
+        check_pointwise(along_x, jnp.array(problem.end_time * random.random(3)), x)

@@ -78,9 +78,9 @@ class CausalSlabs(Sampler):
 
     def draw(self, state: jax.Array, key: jax.Array, scene: Scene) -> tuple[jax.Array, Points]:
         slab = (jnp.arange(self.points) >= jnp.cumsum(self.sizes(state))[:-1, None]).sum(axis=0)
-        t, x = jax.random.uniform(key, (2, self.points))
+        t, *space = jax.random.uniform(key, (1 + self.dimensions, self.points))
         members = jax.nn.one_hot(slab, self.slabs, axis=0, dtype=t.dtype)
-        return state, scatter(scene, (slab + t) / self.slabs, x)._replace(slabs=members)
+        return state, scatter(scene, (slab + t) / self.slabs, *space)._replace(slabs=members)
 
     def observe(self, state: jax.Array, weights: Weights, evidence: Evidence) -> jax.Array:
         points = evidence.points

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from methods.parts.control import when
-from methods.parts.sampling import Sampler, positions_at, scatter, stratified
+from methods.parts.sampling import Sampler, across, positions_at, scatter, stratified
 from methods.parts.scene import Points, Scene
 
 ROUNDS_KEPT = 4
@@ -67,7 +67,7 @@ class RefinedPoints(Refining):
             raise ValueError("added must be at most points")
 
     def init(self) -> Added:
-        return self.unrefined(axes=2)
+        return self.unrefined(axes=1 + self.dimensions)
 
     def badness(self, pool: jax.Array, scene: Scene) -> jax.Array:
         return _badness(scene, scatter(scene, *pool.T))[0]
@@ -75,7 +75,7 @@ class RefinedPoints(Refining):
     def draw(self, state: Added, key: jax.Array, scene: Scene) -> tuple[Added, Points]:
         refine_key, fresh_key = jax.random.split(key)
         state, worst = self.refine(state, refine_key, scene)
-        fresh = jax.random.uniform(fresh_key, (self.points - self.added, 2))
+        fresh = jax.random.uniform(fresh_key, (self.points - self.added, 1 + self.dimensions))
         return state, scatter(scene, *jnp.concatenate([fresh, worst]).T)
 
 
@@ -94,18 +94,19 @@ class RefinedGrid(Refining):
             raise ValueError("added must be at most positions")
 
     def init(self) -> Added:
-        return self.unrefined(axes=1)
+        return self.unrefined(axes=self.dimensions)
 
     def badness(self, pool: jax.Array, scene: Scene) -> jax.Array:
-        return _badness(scene, _cross(scene, jnp.linspace(0, 1, 4), pool[:, 0])).mean(axis=0)
+        return _badness(scene, _cross(scene, jnp.linspace(0, 1, 4), *pool.T)).mean(axis=0)
 
     def draw(self, state: Added, key: jax.Array, scene: Scene) -> tuple[Added, Points]:
         refine_key, fresh_key = jax.random.split(key)
         state, worst = self.refine(state, refine_key, scene)
         uniform = jax.random.uniform(fresh_key, (self.times + self.positions - self.added,))
         t = jnp.sin(jnp.pi / 2 * stratified(uniform[: self.times])) ** 2
-        return state, _cross(scene, t, jnp.concatenate([stratified(uniform[self.times :]), worst[:, 0]]))
+        fresh = stratified(uniform[self.times :]), *across(scene.problem, fresh_key, self.positions - self.added)
+        return state, _cross(scene, t, *map(jnp.concatenate, zip(fresh, worst.T, strict=True)))
 
 
-def _cross(scene: Scene, t: jax.Array, x: jax.Array) -> Points:
-    return Points(scene.window.at(t)[:, None], positions_at(scene.problem, x)[None, :])
+def _cross(scene: Scene, t: jax.Array, *space: jax.Array) -> Points:
+    return Points.at(scene.window.at(t)[:, None], *(x[None, :] for x in positions_at(scene.problem, *space)))

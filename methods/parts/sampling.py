@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from methods.parts.interface import PyTree
 from methods.parts.scene import Evidence, Points, Scene, Weights
 from references.problem import Problem
+
+MORE_ON_THE_PLANE = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +20,8 @@ class Sampler(ABC):
 
     every: int = 1
     """Steps between draws. With 0, points are drawn once in each window."""
+    dimensions: int = 1
+    """Of the problem. The training loop sets it."""
 
     def init(self) -> PyTree:
         return ()
@@ -29,12 +34,28 @@ class Sampler(ABC):
         return state
 
 
-def positions_at(problem: Problem, shares: jax.Array) -> jax.Array:
-    return problem.domain[0] + problem.length * shares
+def positions_at(problem: Problem, *shares: jax.Array) -> tuple[jax.Array, ...]:
+    """From shares of each axis."""
+    pairs = zip(problem.region.ranges, shares, strict=True)
+    return tuple(left + (right - left) * share for (left, right), share in pairs)
 
 
-def even_positions(problem: Problem, count: int) -> jax.Array:
-    return positions_at(problem, jnp.arange(count) / count)
+def even_positions(problem: Problem, count: int) -> tuple[jax.Array, ...]:
+    """On the plane, a lattice of several times as many."""
+    count *= MORE_ON_THE_PLANE ** (problem.dimensions - 1)
+    along = (jnp.arange(count) + 0.5) / count if problem.region.has_walls else jnp.arange(count) / count
+    return positions_at(problem, along, *(lattice(count) for _ in range(1, problem.dimensions)))
+
+
+def lattice(count: int) -> jax.Array:
+    """Shares of which any run is evenly spread, so that against shares in order they fill a square."""
+    return jnp.asarray((np.arange(count) * (5**0.5 - 1) / 2 + 0.5 / count) % 1)
+
+
+def across(problem: Problem, key: jax.Array, count: int) -> tuple[jax.Array, ...]:
+    """Shares of y for this many points, if there is a y."""
+    shifts = (jax.random.uniform(jax.random.fold_in(key, axis)) for axis in range(1, problem.dimensions))
+    return tuple((lattice(count) + shift) % 1 for shift in shifts)
 
 
 def stratified(uniform: jax.Array) -> jax.Array:
@@ -56,10 +77,10 @@ class Grid(Sampler):
             raise ValueError("times must be at least 3")
 
     def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
-        later, across = jnp.split(jax.random.uniform(key, (self.times - 1 + self.positions,)), [self.times - 1])
+        later, along = jnp.split(jax.random.uniform(key, (self.times - 1 + self.positions,)), [self.times - 1])
         t = scene.window.at((1 + self.overhang) * jnp.pad(self.time_shares(state, later), (1, 0)))
-        x = positions_at(scene.problem, stratified(across))
-        return state, Points(t[:, None], x[None, :])
+        space = positions_at(scene.problem, stratified(along), *across(scene.problem, key, self.positions))
+        return state, Points.at(t[:, None], *(x[None, :] for x in space))
 
     def time_shares(self, state: PyTree, uniform: jax.Array) -> jax.Array:
         """Where in the window the times after its start fall, in order, from 0 to 1."""
@@ -74,9 +95,11 @@ class Scattered(Sampler):
 
     def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
         t, x, order = jax.random.uniform(key, (3, self.points))
-        return state, scatter(scene, stratified(t), stratified(x)[jnp.argsort(order)])
+        return state, scatter(
+            scene, stratified(t), stratified(x)[jnp.argsort(order)], *across(scene.problem, key, self.points)
+        )
 
 
-def scatter(scene: Scene, t: jax.Array, x: jax.Array) -> Points:
+def scatter(scene: Scene, t: jax.Array, *space: jax.Array) -> Points:
     """One row of points, from their shares of the window and of the domain."""
-    return Points(scene.window.at(t)[None], positions_at(scene.problem, x)[None])
+    return Points.at(scene.window.at(t)[None], *(x[None] for x in positions_at(scene.problem, *space)))

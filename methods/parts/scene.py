@@ -28,7 +28,7 @@ class Window(NamedTuple):
 
 
 class Points(NamedTuple):
-    """Collocation points. t and x are matrices that broadcast together, and each row is later than the last.
+    """Collocation points. t, x and any y are matrices that broadcast together. Each row is later than the last.
 
     A single row can be cut into time slabs of any sizes instead: `slabs[i, j]` is 1 if point j is in slab i.
     """
@@ -36,6 +36,15 @@ class Points(NamedTuple):
     t: jax.Array
     x: jax.Array
     slabs: jax.Array | None = None
+    y: jax.Array | None = None
+
+    @classmethod
+    def at(cls, t: jax.Array, x: jax.Array, y: jax.Array | None = None) -> "Points":
+        return cls(t, x, None, y)
+
+    @property
+    def space(self) -> tuple[jax.Array, ...]:
+        return (self.x,) if self.y is None else (self.x, self.y)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -65,14 +74,19 @@ class Scene:
     progress: jax.Array
     """The share of this window's budget that is spent."""
 
-    def u(self, t: jax.Array, x: jax.Array) -> jax.Array:
-        """u on the grid of the vectors t and x."""
-        return self.field(t[:, None], x[None, :])[..., 0]
+    def u(self, t: jax.Array, *space: jax.Array) -> jax.Array:
+        """u at each of a vector of times, and at each position: a vector x, and on the plane a y for each x."""
+        return self.field(t[:, None], *(x[None, :] for x in space))[..., 0]
 
     def squares(self, points: Points) -> dict[str, jax.Array]:
         """Each squared residual at each point."""
-        residuals = self.form.residuals(self.problem, self.field, points.t, points.x)
+        residuals = self.form.residuals(self.problem, self.field, points.t, *points.space)
         return {name: residual * residual for name, residual in residuals.items()}
+
+
+def held_still(problem: Problem) -> Field:
+    """The initial condition, at every time."""
+    return lambda t, *space: problem.initial(*space)[..., None]
 
 
 class Weights(NamedTuple):

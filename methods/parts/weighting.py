@@ -60,7 +60,7 @@ class CausalWeights(Weighting):
 
 @dataclass(frozen=True)
 class ResidualRatio(Weighting):
-    """The potential's loss L₂ is weighted by L₁/L₂, kept between `floor` and `ceiling`. L₁ is the equation's."""
+    """Each helper field's loss L₂ is weighted by L₁/L₂, kept between `floor` and `ceiling`. L₁ is the equation's."""
 
     floor: float
     ceiling: float
@@ -70,9 +70,12 @@ class ResidualRatio(Weighting):
             raise ValueError("ratio_floor must be at most ratio_ceiling")
 
     def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
-        equation, potential = (evidence.losses.squares[name].mean() for name in ("equation", "potential"))
-        ratio = equation / jnp.maximum(potential, jnp.finfo(potential.dtype).tiny)
-        return state, weights.scaled("potential", jnp.clip(ratio, self.floor, self.ceiling))
+        means = {name: square.mean() for name, square in evidence.losses.squares.items()}
+        equation = means.pop("equation")
+        for name, potential in means.items():
+            ratio = equation / jnp.maximum(potential, jnp.finfo(potential.dtype).tiny)
+            weights = weights.scaled(name, jnp.clip(ratio, self.floor, self.ceiling))
+        return state, weights
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,20 @@ import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from references.cases import Case
+from references.equations.terms import Term
 from references.files import StorageError, cache_folder, read_arrays, write_arrays
 from references.inputs import InputError
-from references.problem import Problem
-from references.solver import spectral
-from references.solver.measures import energy, mass
+from references.solver.measures import integral
 
-TIMES, POSITIONS = 201, 512
+if TYPE_CHECKING:
+    from references.solver.spectral import Solution
+
+PROGRESS_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -24,39 +26,66 @@ class Reference:
     t: np.ndarray
     x: np.ndarray
     u: np.ndarray
-    mass: np.ndarray
-    energy: np.ndarray
-    """Both at each time, and from the solver's own modes, which may be far more than the scoring grid holds."""
     error: float
     """The solver's estimate of its largest pointwise error."""
     seconds: float
     """What the solver took, refinement included."""
+    y: np.ndarray | None = None
+    mass: np.ndarray | None = None
+    energy: np.ndarray | None = None
+    """Both at each time, if the equation declares them, and from the solver's own modes, not the scoring grid."""
+
+    @property
+    def grid(self) -> dict[str, np.ndarray]:
+        return {"t": self.t, "x": self.x} | ({} if self.y is None else {"y": self.y})
 
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(np.ascontiguousarray(self.u).tobytes()).hexdigest()[:16]
 
 
-def scoring_grid(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    return np.linspace(0, problem.end_time, TIMES), np.linspace(*problem.domain, POSITIONS, endpoint=False)
-
-
 def fresh_reference(case: Case) -> Reference:
-    problem, started = case.definition.problem, time.perf_counter()
+    from references.solver import spectral, splitting  # SciPy is slow to import, and a cached reference needs none.
+
+    problem, (t, *space) = case.definition.problem, case.definition.scoring_grid
+    started = told = time.perf_counter()
+
+    def tell(text: str) -> None:
+        nonlocal told
+        if time.perf_counter() - told > PROGRESS_SECONDS:
+            told = time.perf_counter()
+            logging.getLogger(__name__).info("solving %r: %s", case.name, text)
+
     try:
-        spectra, error = spectral.solve(problem, TIMES)
-    except spectral.UnresolvedError as reason:
+        solution, error = spectral.solve(problem, case.definition.counts, tell)
+    except splitting.UnresolvedError as reason:
         raise InputError(f"the reference solver cannot resolve case {case.name!r}: {reason}") from None
-    u, fine = spectral.sample(spectra, POSITIONS), spectral.sample(spectra, 4 * (spectra.shape[1] - 1))
+    u = solution.on(case.definition.counts[1:])
+    u[0] = problem.initial(*np.ix_(*space))
     if not np.abs(u).max() > 1e-8:
         raise InputError(f"case {case.name!r} is zero at every point that is scored, so it has no relative error")
+    mass, energy = (
+        _curve(solution, density, t) if density else None
+        for density in (problem.equation.conserved, problem.equation.energy)
+    )
     return Reference(
-        *scoring_grid(problem), u, mass(problem, fine), energy(problem, fine), error, time.perf_counter() - started
+        t, space[0], u, error, time.perf_counter() - started, space[1] if space[1:] else None, mass, energy
+    )
+
+
+def _curve(solution: "Solution", density: Term, t: np.ndarray) -> np.ndarray:
+    counts = tuple(2 * count + solution.problem.region.has_walls for count in solution.basis.counts)
+    at_once = max(1, 2**19 // solution.basis.size)
+    blocks = (slice(start, start + at_once) for start in range(0, len(t), at_once))
+    return np.concatenate(
+        [integral(solution.problem, density, t[block], solution.on(counts, block)) for block in blocks]
     )
 
 
 def cache_path(case: Case) -> Path:
-    sources = sorted(Path(__file__).parent.parent.rglob("*.py"))
+    sources = sorted(
+        [*Path(__file__).parent.parent.rglob("*.py"), *Path(__file__).parent.parent.glob("equations/*.toml")]
+    )
     solver = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
     return cache_folder("references") / f"{case.definition.fingerprint}-{solver}.npz"
 
@@ -71,5 +100,5 @@ def load_reference(case: Case) -> Reference:
         except StorageError as error:
             logging.getLogger(__name__).warning("%s; solving the case again", error)
     reference = fresh_reference(case)
-    write_arrays(path, vars(reference))
+    write_arrays(path, {name: value for name, value in vars(reference).items() if value is not None})
     return reference

@@ -118,8 +118,8 @@ class Board:
     optimizer: str | None
     """Set under a step budget, since the steps of two optimizers are not the same work."""
     rows: tuple[Row, ...]
-    disturbed: int = 0
-    """How many runs are left out because they had to share their device."""
+    left_out: tuple[Record, ...] = ()
+    """The runs that were disturbed or skipped."""
 
     @property
     def contest(self) -> str:
@@ -134,7 +134,7 @@ class Board:
     def held_still(self) -> float:
         return statistics.median(record.yardsticks.held_still for record in self._records())
 
-    @property
+    @cached_property
     def solver_error(self) -> float:
         return statistics.median(record.yardsticks.solver_error for record in self._records())
 
@@ -147,8 +147,15 @@ class Board:
         return sorted(record.probe_seconds for record in self._records() if record.probe_seconds)
 
     def rank(self, row: Row) -> int:
-        """Equal medians share a rank."""
-        return 1 + bisect.bisect_left(self.rows, row.median, key=lambda other: other.median)
+        """Equal medians share a rank, and so do all that lie under the reference's own error."""
+        return (
+            1
+            if self.is_at_floor(row.median)
+            else 1 + bisect.bisect_left(self.rows, row.median, key=lambda other: other.median)
+        )
+
+    def is_at_floor(self, error: float) -> bool:
+        return error < self.solver_error
 
     def learnt_nothing(self, row: Row) -> bool:
         return row.median >= self.held_still
@@ -157,10 +164,11 @@ class Board:
         return [record for row in self.rows for record in row.records]
 
 
-def rank(results: Sequence[Result], with_disturbed: bool = False) -> list[Board]:
-    """A board for each hardware, case and budget, in that order. A disturbed run says nothing of its method."""
-    disturbed = grouped((run for run in results if run.record.status == "disturbed" and not with_disturbed), _contest)
-    results = [result for result in results if result.record.status != "disturbed" or with_disturbed]
+def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
+    """A board for each hardware, case and budget, in that order."""
+    unranked = [result.record for result in results if not (result.record.is_ranked or with_unranked)]
+    results = [result for result in results if result.record.is_ranked or with_unranked]
+    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget))
     names = _names([result.record for result in results])
     built_in = {name: load_case(name).definition for name in built_in_cases()}
     built_in_name = {definition: name for name, definition in built_in.items()}
@@ -169,8 +177,7 @@ def rank(results: Sequence[Result], with_disturbed: bool = False) -> list[Board]
         definitions.setdefault(result.record.case_name, set()).add(result.record.case_definition)
 
     boards = []
-    for contest, entered in grouped(results, _contest).items():
-        hardware, case, budget, optimizer = contest
+    for (hardware, case, budget, optimizer), entered in grouped(results, _contest).items():
         rows = [
             Row(*names[key], tuple(sorted(seeds, key=lambda run: (error_of(run.record), run.record.seed))))
             for key, seeds in grouped(entered, lambda result: variant(result.record)).items()
@@ -179,9 +186,8 @@ def rank(results: Sequence[Result], with_disturbed: bool = False) -> list[Board]
         known_as = built_in_name.get(case.definition)
         ambiguous = len(definitions[case.name]) > 1 and known_as != case.name
         label = f"{case.name} @{case.definition.fingerprint[:7]}" if ambiguous else case.name
-        boards.append(
-            Board(hardware, budget, case, label, known_as, optimizer, tuple(rows), len(disturbed.get(contest, ())))
-        )
+        absent = tuple(left_out.get((hardware, case, budget), ()))
+        boards.append(Board(hardware, budget, case, label, known_as, optimizer, tuple(rows), absent))
     return sorted(boards, key=_board_order)
 
 

@@ -39,7 +39,9 @@ def separate(board: Board) -> Separation:
 
     p_values: dict[frozenset[Row], float] = {}
     for sizes, alike in grouped(pairs, lambda pair: (len(pair[0].errors), len(pair[1].errors))).items():
-        first, second = ([row.errors for row in side] for side in zip(*alike, strict=True))
+        first, second = (
+            [np.maximum(row.errors, board.solver_error) for row in side] for side in zip(*alike, strict=True)
+        )
         # The exact test ignores ties, as between failed runs, which only makes it more cautious.
         method = "exact" if max(sizes) <= EXACT_UP_TO else "asymptotic"
         test = stats.mannwhitneyu(first, second, axis=1, method=method)

@@ -26,10 +26,10 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 
 def run_rows(results: Sequence[Result]) -> pd.DataFrame:
-    """A row per run. A failed run has an infinite `rel_l2`, and no other scores. A disturbed one has none."""
+    """A row per run. A failed run has an infinite `rel_l2`, and no other scores. An unranked one has none."""
     rows = [
         _run(board, row, result)
-        for board in rank(results, with_disturbed=True)
+        for board in rank(results, with_unranked=True)
         for row in board.rows
         for result in row.results
     ]
@@ -116,6 +116,7 @@ def _standing(board: Board, row: Row) -> dict[str, Any]:
         "optimizer": row.method.optimizer,
         "precision": row.method.precision,
         "parameters": row.parameters,
+        "within_reference_error": board.is_at_floor(row.median),
         "no_better_than_still": board.learnt_nothing(row),
         "low_loss_wrong_solution": bool(row.misleading_seeds),
         "causes": causes(row),
@@ -132,7 +133,7 @@ def _run(board: Board, row: Row, result: Result) -> dict[str, Any]:
         "case": record.case_name,
         "seed": record.seed,
         "status": record.status,
-        "rel_l2": float("nan") if record.status == "disturbed" else error_of(record),
+        "rel_l2": error_of(record) if record.is_ranked else float("nan"),
         "train_seconds": record.clocks.train,
         "compile_seconds": record.clocks.compile,
         "steps": record.steps,

@@ -4,7 +4,6 @@ import math
 import statistics
 from dataclasses import dataclass, field
 
-from references.solver.spectral import TOLERANCE
 from reports.analysis.paper import STEPS_PER_WINDOW, published_error
 from reports.analysis.ranking import LOW_LOSS, WRONG_ERROR, Board, Row
 from reports.render.escaping import one_line
@@ -69,6 +68,11 @@ def error_cell(value: float | None) -> Cell:
     return Cell(scientific(value), value)
 
 
+def floored_cell(board: Board, error: float, digits: int = 3) -> Cell:
+    shown = max(error, board.solver_error)
+    return Cell("<" * board.is_at_floor(error) + scientific(shown, digits), shown)
+
+
 def seed_ranges(seeds: list[int]) -> list[tuple[int, int]]:
     """The first and last of each unbroken stretch."""
     stretches = grouped(enumerate(sorted(seeds)), lambda pair: pair[1] - pair[0]).values()
@@ -126,14 +130,15 @@ def notes(board: Board, with_causes: bool = False) -> list[str]:
             f"{LOSS_MARK} A low loss hides a wrong solution: a seed ended with a loss of at most "
             f"{LOW_LOSS:g} and an error of at least {WRONG_ERROR:g}."
         )
-    if any(row.median < TOLERANCE for row in board.rows):
-        said.append(
-            f"The reference is refined only to {TOLERANCE:g}: an error below that just means agreement with it."
-        )
+    if any(board.is_at_floor(row.errors[0]) for row in board.rows):
+        said.append("An error under the reference's own shows as less than that, and such rows tie.")
     if len({tuple(row.seeds) for row in board.rows}) > 1:
         said.append("The rows were not all run on the same seeds.")
-    if board.disturbed:
-        said.append(f"Left out: {board.disturbed} of the runs had to share the device, and must be made again.")
+    if disturbed := sum(record.status == "disturbed" for record in board.left_out):
+        said.append(f"Left out: {disturbed} of the runs had to share the device, and must be made again.")
+    skipped = {record.method.name: record.stop_reason for record in board.left_out if record.status == "skipped"}
+    for name in sorted(skipped.keys() - {row.method.name for row in board.rows}):
+        said.append(f"{name} is skipped: {one_line(skipped[name], 200)}.")
     if board.budget.seconds and len(probes := board.probes) > 1:
         said.append(
             f"The device's speed varied: before these runs, one fixed computation took from {1e3 * probes[0]:.3g} to "
@@ -167,10 +172,12 @@ def _line(board: Board, row: Row) -> Line:
         "method": Cell(f"{one_line(row.label, 200)} {marks}".strip()),
         "seeds": _count_cell(len(row.results)),
         "failed": _count_cell(len(row.failures)),
-        "median": error_cell(row.median),
-        "min": error_cell(row.errors[0]),
-        "max": error_cell(row.errors[-1]),
-        "mean": Cell(scientific(row.mean) + spread, row.mean),
+        "median": floored_cell(board, row.median),
+        "min": floored_cell(board, row.errors[0]),
+        "max": floored_cell(board, row.errors[-1]),
+        "mean": floored_cell(board, row.mean)
+        if board.is_at_floor(row.mean)
+        else Cell(scientific(row.mean) + spread, row.mean),
         "published": error_cell(published_error(board, row)),
         "seconds": _seconds_cell(row.seconds),
         "steps": _count_cell(row.steps),

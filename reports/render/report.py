@@ -18,8 +18,8 @@ TABLES = ("runs.csv", "leaderboard.csv", "leaderboard.md", "leaderboard.tex")
 
 def write_report(results: Sequence[Result], out: Path) -> None:
     """Bring the report in `out` up to date. Only what has changed is drawn again."""
-    if all(result.record.status == "disturbed" for result in results):
-        raise InputError("there are no runs to report" + ", but for disturbed ones" * bool(results))
+    if not any(result.record.is_ranked for result in results):
+        raise InputError("there are no runs to report" + ", but for disturbed or skipped ones" * bool(results))
     if not Outputs(out).is_current(_inputs(results, site=False)):
         with exclusively(out):
             write_files(results, out, site=False)
@@ -64,7 +64,7 @@ def _code_version() -> str:
     """Of all the code and data that a report is made with."""
     folders = {
         Path(__file__).parent.parent: ("store/*.py", "analysis/*.py", "render/**/*.py", "render/templates/*"),
-        Path(references.__file__).parent: ("**/*.py", "*.csv", "cases/*.toml"),
+        Path(references.__file__).parent: ("**/*.py", "*.csv", "*/*.toml"),
     }
     paths = (path for folder, globs in folders.items() for glob in globs for path in sorted(folder.glob(glob)))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -38,4 +38,10 @@ def case_argument(board: Board) -> str:
 
 
 def case_file(board: Board) -> str:
-    return "\n".join(f"{key} = {json.dumps(value)}" for key, value in board.case.definition)
+    def text(value: object) -> str:
+        if isinstance(value, dict):
+            return "{ " + ", ".join(f"{key} = {text(item)}" for key, item in value.items()) + " }"
+        return json.dumps(value, ensure_ascii=False)
+
+    keys = board.case.definition.model_dump()
+    return "\n".join(f"{key if key.isascii() else text(key)} = {text(value)}" for key, value in keys.items())

@@ -1,4 +1,4 @@
-"""A run's solution on the scoring grid, or on the strided part of it that a published site keeps."""
+"""A run's solution on the scoring grid, or on the part of it that a published site keeps."""
 
 import zipfile
 from dataclasses import dataclass
@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from references.cases.definition import MAX_SCORED
 from references.files import StorageError, read_arrays, replacing
-from references.solver.solution import POSITIONS, TIMES
+from references.solver.solution import Reference
 
-PREVIEW_STRIDE = 4
+PREVIEW_POINTS = (51, 128), (6, 64, 64)
+"""About as many times and positions are kept, on a line and on the plane."""
 FLOAT32_DOWN_TO = 1e-4
 """Rounding to float32 moves u by up to 6e-8, which would show in the error map of a better solution."""
 PREVIEW_LEVELS = 256
 """Of u, to a typical error. A picture shows no more, and the bits below would not compress."""
-MAX_BYTES = 4 * TIMES * POSITIONS * 8
+MAX_BYTES = 16 * MAX_SCORED
 
 
 class DamagedFieldError(StorageError):
@@ -23,13 +25,23 @@ class DamagedFieldError(StorageError):
 
 @dataclass(frozen=True)
 class Field:
-    t: np.ndarray
-    x: np.ndarray
+    grid: tuple[np.ndarray, ...]
+    """t and x, and on the plane y."""
     u: np.ndarray
 
-    def of(self, full: np.ndarray) -> np.ndarray:
-        """The same part of another array on the scoring grid."""
-        return full[:: (TIMES - 1) // (len(self.t) - 1), :: POSITIONS // len(self.x)]
+    def thinned(self, strides: tuple[int, ...]) -> "Field":
+        cuts = tuple(slice(None, None, stride) for stride in strides[: self.u.ndim])
+        return Field(tuple(axis[cut] for axis, cut in zip(self.grid, cuts, strict=True)), self.u[cuts])
+
+    def of(self, reference: Reference) -> np.ndarray:
+        """The reference at the same points."""
+        whole = list(reference.grid.values())
+        places = [np.rint((own - axis[0]) / (axis[1] - axis[0])) for own, axis in zip(self.grid, whole, strict=False)]
+        if len(whole) != len(self.grid) or any(
+            at.min() < 0 or at.max() >= len(axis) for at, axis in zip(places, whole, strict=True)
+        ):
+            raise DamagedFieldError("its solution is not on the scoring grid")
+        return reference.u[np.ix_(*(at.astype(int) for at in places))]
 
 
 def read_field(path: Path) -> Field:
@@ -37,27 +49,32 @@ def read_field(path: Path) -> Field:
         with zipfile.ZipFile(path) as archive:
             small = sum(member.file_size for member in archive.infolist()) <= MAX_BYTES
         arrays = read_arrays(path) if small else {}
-        t, x, u = (arrays[name] for name in "txu")
+        u = arrays["u"]
+        grid = tuple(arrays[name] for name in "txy"[: u.ndim])
         sound = (
-            all(array.dtype.kind == "f" and np.isfinite(array).all() for array in (t, x, u))
-            and u.shape == (len(t), len(x)) == t.shape + x.shape
-            and (TIMES - 1) % (len(t) - 1) == POSITIONS % len(x) == 0
+            all(array.dtype.kind == "f" and np.isfinite(array).all() for array in (*grid, u))
+            and u.ndim > 1
+            and min(u.shape) > 1
+            and [axis.shape for axis in grid] == [(count,) for count in u.shape]
         )
     except Exception:  # NumPy and zipfile have a dozen ways to say that a file is not what it should be
         sound = False
     if not sound:
-        raise DamagedFieldError(f"{path} is damaged: it does not hold t, x and u on the scoring grid")
-    return Field(t, x, u)
+        raise DamagedFieldError(f"{path} is damaged: it does not hold u with its times and positions")
+    return Field(grid, u)
 
 
 def write_preview(path: Path, field: Field, error: float) -> None:
-    """Every fourth time and position of a solution with this relative error. A preview is copied as it is."""
-    stride = PREVIEW_STRIDE if field.u.shape == (TIMES, POSITIONS) else 1
-    u = field.u[::stride, ::stride]
-    if stride > 1 and (typical := min(error, 1) * np.abs(u).mean()) > 0:
+    """Some times and positions of a solution with this relative error."""
+    wanted = PREVIEW_POINTS[field.u.ndim - 2]
+    field = field.thinned(
+        tuple(max(1, (count - 1) // (few - 1)) for count, few in zip(field.u.shape, wanted, strict=True))
+    )
+    u = field.u
+    if (typical := min(error, 1) * np.abs(u).mean()) > 0:
         grain = 2 ** np.floor(np.log2(typical / PREVIEW_LEVELS))
         u = np.round(u / grain) * grain
     if FLOAT32_DOWN_TO <= error <= 1 / FLOAT32_DOWN_TO:
         u = u.astype(np.float32)
     with replacing(path) as file:
-        np.savez_compressed(file, t=field.t[::stride], x=field.x[::stride], u=u)
+        np.savez_compressed(file, allow_pickle=False, u=u, **dict(zip("txy", field.grid, strict=False)))

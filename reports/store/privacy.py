@@ -105,7 +105,7 @@ def public(record: Record) -> Record:
     )
     # Of an error, only its kind: its message is anyone's text.
     kind = re.match(r"out of memory|\w+(?=:|$)", reason)
-    reason = reason if OUR_REASONS.fullmatch(reason) else kind[0] if kind else "unknown"
+    reason = reason if OUR_REASONS.fullmatch(reason) or record.status == "skipped" else kind[0] if kind else "unknown"
     return Record(
         **_listed(record), method=entrant, provenance=Provenance(**_listed(record.provenance)), stop_reason=reason
     )

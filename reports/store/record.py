@@ -13,7 +13,7 @@ from reports.store.migrations import FORMAT, migrated
 
 RECORD, SOLUTION, STATE, LOG, SOURCE = "run.json", "solution.npz", "state.npz", "log.txt", "source"
 
-Status = Literal["ok", "diverged", "crashed", "timeout", "disturbed"]
+Status = Literal["ok", "diverged", "crashed", "timeout", "disturbed", "skipped"]
 Settings = dict[str, JsonValue]
 Magnitude = Annotated[float, Field(ge=0)]
 
@@ -87,7 +87,7 @@ class Clocks(Part):
 
 
 class Scores(Part):
-    """The figures of mass, or of energy, are None where the scoring grid is too coarse to find them."""
+    """The figures of mass, or of energy, are None if the equation declares none or the scoring grid is too coarse."""
 
     rel_l2: Magnitude
     rel_l2_by_time: list[Magnitude]
@@ -184,8 +184,13 @@ class Record(Run):
 
     @property
     def has_ended(self) -> bool:
-        """A diverged run is a result. Any other that is not ok is tried again by the next command."""
-        return self.status in ("ok", "diverged")
+        """A diverged run is a result. One that crashed, hung or was disturbed is tried again by the next command."""
+        return self.status in ("ok", "diverged", "skipped")
+
+    @property
+    def is_ranked(self) -> bool:
+        """A run that was disturbed or never made says nothing of its method."""
+        return self.status not in ("disturbed", "skipped")
 
     def as_run(self) -> Run:
         return Run(**{name: getattr(self, name) for name in Run.model_fields})

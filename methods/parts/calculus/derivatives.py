@@ -1,4 +1,4 @@
-"""Derivatives of any pointwise function of (t, x), for a whole batch in one forward pass.
+"""Derivatives of any pointwise function of time and position, for a whole batch in one forward pass.
 
 The function is traced, and each of its operations is applied to jets. A dense layer then costs 2 + order matrix
 products, where nested differentiation costs up to 2^order. Two choices make that faster still:
@@ -24,8 +24,8 @@ from jax.extend import core
 from methods.parts.calculus import jets
 from methods.parts.calculus.jets import Jet
 
-Field = Callable[[jax.Array, jax.Array], jax.Array]
-"""(t, x) → outputs on a new last axis. t and x have one rank, and broadcast against each other."""
+Field = Callable[..., jax.Array]
+"""(t, x), or (t, x, y), → outputs on a new last axis. The inputs have one rank, and broadcast together."""
 
 ARITHMETIC: dict[str, Callable[..., Jet]] = {
     "add": Jet.plus,
@@ -47,14 +47,26 @@ LINEAR = {
 
 def derivatives(field: Field, t: jax.Array, x: jax.Array, order: int) -> list[Jet]:
     """For each output of the field: its value, its ∂t, and its ∂x up to `order`, from 1 to 4."""
+    return jets_of(field, t, [moving(x, 1, order)])
+
+
+def moving(position: jax.Array, speed: Any, order: int) -> Jet:
+    """A coordinate, along a line on which it changes at this speed."""
     if not 1 <= order <= 4:
         raise ValueError(f"the order must be from 1 to 4, not {order}")
-    zeros = (None,) * order
-    seeds = [Jet(jnp.ones_like(t), (t, *zeros)), Jet(None, (x, jnp.ones_like(x), *zeros[1:]))]
-    (result,) = _propagate(jax.make_jaxpr(field)(t, x), [seed.map(_features_first) for seed in seeds], order)
+    return Jet(None, (position, jnp.full_like(position, speed), *(None,) * (order - 1)))
+
+
+def jets_of(field: Field, t: jax.Array, space: Sequence[Jet]) -> list[Jet]:
+    """For each output of the field, given the jets of its positions."""
+    order = len(space[0].x) - 1
+    seeds = [Jet(jnp.ones_like(t), (t, *(None,) * order)), *space]
+    traced = jax.make_jaxpr(field)(*(seed.x[0] for seed in seeds))
+    (result,) = _propagate(traced, [seed.map(_features_first) for seed in seeds], order)
     jet = _as_jet(result, order)
-    full = [jnp.broadcast_to(0 if part is None else part, jet.x[0].shape) for part in (jet.t, *jet.x)]
-    return [Jet(t, tuple(x)).map(lambda part: part.astype(jet.x[0].dtype)) for t, *x in zip(*full, strict=True)]
+    full = [jnp.broadcast_to(0 if part is None else part, jet.x[0].shape) for part in (jet.t, jet.y, *jet.x)]
+    outputs = (Jet(t, tuple(x), y) for t, y, *x in zip(*full, strict=True))
+    return [output.map(lambda part: part.astype(jet.x[0].dtype)) for output in outputs]
 
 
 def check_pointwise(field_at: Callable[[], Field], t: jax.Array, x: jax.Array) -> None:

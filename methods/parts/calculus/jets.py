@@ -19,6 +19,8 @@ class Jet(NamedTuple):
     t: Any
     x: tuple[Any, ...]
     """x[n] is the n-th derivative in x, and x[0] the value."""
+    y: Any = None
+    """On the plane, up to second order: ∂y, and x[2] is then the whole Laplacian, which spares carrying ∂yy."""
 
     @classmethod
     def constant(cls, value: Any, order: int) -> "Jet":
@@ -29,7 +31,8 @@ class Jet(NamedTuple):
         return jax.tree.map(function, self)
 
     def plus(self, other: "Jet") -> "Jet":
-        return Jet(_sum([self.t, other.t]), tuple(map(_sum, zip(self.x, other.x, strict=True))))
+        in_space = tuple(map(_sum, zip(self.x, other.x, strict=True)))
+        return Jet(_sum([self.t, other.t]), in_space, _sum([self.y, other.y]))
 
 
 def _sum(terms: Iterable[Any]) -> Any:
@@ -45,10 +48,15 @@ def _product(left: Any, right: Any, count: int = 1, multiply: Callable[..., Any]
 
 def product(a: Jet, b: Jet, multiply: Callable[..., Any] = operator.mul) -> Jet:
     """Leibniz's rule, for any bilinear `multiply`."""
-    in_space = (
-        _sum(_product(a.x[k], b.x[n - k], math.comb(n, k), multiply) for k in range(n + 1)) for n in range(len(a.x))
-    )
-    return Jet(_sum([_product(a.t, b.x[0], 1, multiply), _product(a.x[0], b.t, 1, multiply)]), tuple(in_space))
+
+    def first(of_a: Any, of_b: Any) -> Any:
+        return _sum([_product(of_a, b.x[0], 1, multiply), _product(a.x[0], of_b, 1, multiply)])
+
+    def in_space(n: int) -> Any:
+        across = _product(a.y, b.y, 2, multiply) if n == 2 else None
+        return _sum([*(_product(a.x[k], b.x[n - k], math.comb(n, k), multiply) for k in range(n + 1)), across])
+
+    return Jet(first(a.t, b.t), tuple(map(in_space, range(len(a.x)))), first(a.y, b.y))
 
 
 def elementwise(operation: Operation, z: Jet) -> Jet:
@@ -75,10 +83,11 @@ def chain(slopes: list[jax.Array], z: Jet) -> Jet:
     def bell(n: int, k: int) -> Any:
         if k == 1:
             return z.x[n]
-        return _sum(_product(z.x[i], bell(n - i, k - 1), math.comb(n - 1, i - 1)) for i in range(1, n - k + 2))
+        along = (_product(z.x[i], bell(n - i, k - 1), math.comb(n - 1, i - 1)) for i in range(1, n - k + 2))
+        return _sum([*along, _product(z.y, z.y)])
 
     in_space = (_sum(_product(slopes[k], bell(n, k)) for k in range(1, n + 1)) for n in range(1, len(z.x)))
-    return Jet(_product(slopes[1], z.t), (slopes[0], *in_space))
+    return Jet(_product(slopes[1], z.t), (slopes[0], *in_space), _product(slopes[1], z.y))
 
 
 def linear(operation: Operation, operands: Sequence[Jet]) -> list[Jet]:
@@ -96,9 +105,9 @@ def linear(operation: Operation, operands: Sequence[Jet]) -> list[Jet]:
             (moving,),
         )[1]
 
-    in_time = image([jet.t for jet in operands])
+    in_time, across = image([jet.t for jet in operands]), image([jet.y for jet in operands])
     in_space = [image([jet.x[n] for jet in operands]) for n in range(1, len(operands[0].x))]
-    return [Jet(t, tuple(x)) for t, *x in zip(in_time, outputs, *in_space, strict=True)]
+    return [Jet(t, tuple(x), y) for t, y, *x in zip(in_time, across, outputs, *in_space, strict=True)]
 
 
 def general(operation: Operation, operands: Sequence[Jet]) -> list[Jet]:
@@ -119,7 +128,12 @@ def general(operation: Operation, operands: Sequence[Jet]) -> list[Jet]:
         )
 
     in_time = along([(jet.x[0], jet.t) for jet in operands])[1]
-    return [Jet(t, tuple(x)) for t, *x in zip(in_time, *along([jet.x for jet in operands]), strict=True)]
+    in_space = along([jet.x for jet in operands])
+    across: Sequence[Any] = [None] * len(in_time)
+    if any(jet.y is not None for jet in operands):
+        _, across, *bends = along([(jet.x[0], jet.y, None)[: len(in_space)] for jet in operands])
+        in_space[2:] = [list(map(_sum, zip(in_space[2], bend, strict=True))) for bend in bends]
+    return [Jet(t, tuple(x), y) for t, y, *x in zip(in_time, across, *in_space, strict=True)]
 
 
 def _repeated_jvp(operation: Operation, at: jax.Array, order: int) -> list[Sequence[Any]]:

@@ -18,6 +18,8 @@ from methods.parts.least_squares import network
 from methods.parts.least_squares.jacobian import Jacobian
 from methods.parts.least_squares.network import Weights
 from methods.parts.least_squares.times import Times
+from references.equations import terms
+from references.equations.equation import UNKNOWN
 from references.problem import Problem
 
 
@@ -101,15 +103,16 @@ class Objective:
         )
 
     def _rate(self, copies: list[list[jax.Array]], tables: list[jax.Array]) -> jax.Array:
-        """κ φ_xx, from each layer's derivatives with respect to its own input."""
+        """The equation's right side, from each layer's derivatives with respect to its own input."""
         jet = tuple(copies[0])
         for copy, table in zip(copies[1:], tables[1:], strict=True):
             # Zero, but it tells differentiation that moving a layer's input moves that layer's derivatives.
             shift = jet[0] - jax.lax.stop_gradient(jet[0])
             slopes = [row + shift * table[n + 1] for n, row in enumerate(copy)]
             jet = chain(slopes, Jet(None, jet)).x
-        problem, turn = self.problem, 2 * np.pi / self.problem.length
-        return problem.kappa * problem.potential_xx(jet[0], turn * jet[1], turn**2 * jet[2], turn**4 * jet[4])
+        turn = 2 * np.pi / self.problem.length
+        known = {terms.field(UNKNOWN, (order, 0)): turn**order * part for order, part in enumerate(jet)}
+        return terms.evaluate([self.problem.equation.direct], known, jnp)[0] + jnp.zeros_like(jet[0])
 
     def _by_output(self, slopes: jax.Array) -> jax.Array:
         """Σ slopes[n]·∂ⁿ/∂sⁿ of the features."""

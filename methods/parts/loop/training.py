@@ -23,8 +23,8 @@ from references.problem import Problem
 
 TIMES_LOGGED = 32
 
-Profile = Callable[[jax.Array], jax.Array]
-"""u at one time, for a vector of positions."""
+Profile = Callable[..., jax.Array]
+"""u at one time, for a vector x, and on the plane a y for each x."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Training:
     network: nn.Module
     ansatz: Ansatz
     form: Form
-    term_weights: dict[str, float]
+    terms: dict[str, float]
+    """The form's residuals, and their weights."""
     constraints: tuple[Constraint, ...]
     sampler: Sampler
     weightings: tuple[Weighting, ...]
@@ -51,7 +52,7 @@ class Training:
         def network(features: jax.Array) -> jax.Array:
             return jnp.asarray(self.network.apply(params, features))
 
-        return lambda t, x: self.ansatz.outputs(self.problem, network, (t - start) / length, t, x)
+        return lambda t, *space: self.ansatz.outputs(self.problem, network, (t - start) / length, t, *space)
 
     def scene(self, params: PyTree, window: Window, step: jax.Array, progress: jax.Array) -> Scene:
         return Scene(self.problem, self.form, self.field(params, window), window, step, progress)
@@ -107,15 +108,16 @@ class Training:
         logged = times[:: -(-len(times) // TIMES_LOGGED)]
         return state, Info(done, state.losses, state.window.number, arrays={"times": logged})
 
-    def predict(self, state: State, t: jax.Array, x: jax.Array) -> jax.Array:
-        windows = state.trained[1]
+    def predict(self, state: State, t: jax.Array, *axes: jax.Array) -> jax.Array:
+        windows, space = state.trained[1], jnp.meshgrid(*axes, indexing="ij")
 
         def profile(time: jax.Array) -> jax.Array:
             # Past the last window reached, the solution is held still.
             time = jnp.minimum(time, state.window.end)
             number = jnp.sum((windows.end < time) & (windows.number == jnp.arange(len(windows.number))))
             params, window = jax.tree.map(lambda stack: stack[self._slot(number)], state.trained)
-            return self.field(params, window)(time[None, None], x[None, :])[0, :, 0]
+            outputs = self.field(params, window)(time[None, None], *(x.reshape(1, -1) for x in space))
+            return outputs[0, :, 0].reshape(space[0].shape)
 
         return jax.lax.map(profile, t)
 
@@ -123,8 +125,7 @@ class Training:
         return 0 if self.marching.one_network else number
 
     def _fixed_weights(self, points: Points) -> Weights:
-        terms = {name: self.term_weights.get(name, 1) for name in self.form.terms}
-        terms |= {constraint.name: constraint.weight for constraint in self.constraints}
+        terms = self.terms | {constraint.name: constraint.weight for constraint in self.constraints}
         return Weights({name: jnp.array(weight, float) for name, weight in terms.items()}, jnp.ones(points.shape))
 
     def _next_window(self, state: State) -> State:
@@ -135,7 +136,7 @@ class Training:
         carried = tuple(constraint.carry_over(kept, finished, window) for constraint, kept in constraints)
         if not (self.warm_start or self.marching.one_network):
             key = jax.random.fold_in(state.batch.key, window.number)
-            params = self.new_params(self, key, lambda x: finished.u(window.start[None], x)[0])
+            params = self.new_params(self, key, lambda *space: finished.u(window.start[None], *space)[0])
         weights = self._fixed_weights(state.batch.points)
         return state._replace(
             params=params,

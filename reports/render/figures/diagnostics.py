@@ -11,8 +11,7 @@ from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 
 from references.inputs import InputError
-from references.solver import measures
-from references.solver.solution import Reference, load_reference, scoring_grid
+from references.solver.solution import Reference, load_reference
 from reports.analysis.paper import published_times
 from reports.render.figures import style
 from reports.render.figures.style import FAINT, INK, MUTED, SMALL
@@ -32,12 +31,10 @@ REFERENCE: dict = {"color": INK, "linewidth": 0.6, "linestyle": (0, (3, 2)), "zo
 
 
 def solution(portrait: Portrait, colours: Colours) -> Figure:
-    """Space-time maps of the solution, the reference and the error, above profiles at a few times."""
+    """The solution, the reference and the error: over t and x above profiles, or on the plane at a few times."""
     assert portrait.result.field_file is not None
     field, reference = read_field(portrait.result.field_file), load_reference(portrait.board.case)
-    truth, problem = field.of(reference.u), portrait.board.case.definition.problem
-    figure = _titled(portrait, 4.7)
-    extent = (0, problem.end_time, *problem.domain)
+    truth = field.of(reference)
     reach = float(f"{np.abs(truth).max():.2g}")
     error = np.log10(np.abs(field.u - truth).clip(style.SMALLEST, style.LARGEST))
     top = math.ceil(error.max())
@@ -46,32 +43,60 @@ def solution(portrait: Portrait, colours: Colours) -> Figure:
         ("Reference", truth, SOLUTION_COLOURS, (-reach, reach)),
         ("Absolute error", error, ERROR_COLOURS, (top - ERROR_DECADES, top)),
     ]
-    for index, (name, values, palette, (low, high)) in enumerate(maps):
-        bottom = 3.57 - 0.8 * index
-        axes = style.panel(figure, LEFT, bottom, 2.4, 0.63)
-        axes.imshow(
-            values.clip(low, high).T,
-            cmap=palette,
-            vmin=low,
-            vmax=high,
-            extent=extent,
-            origin="lower",
-            aspect="auto",
-            interpolation="bilinear",
-            interpolation_stage="data",
-        )
+    is_plane = field.u.ndim == 3
+    figure = _titled(portrait, 3.1 if is_plane else 4.7)
+    lowest = 0.3 if is_plane else 1.97
+    for index, (name, values, palette, limits) in enumerate(maps):
+        bottom = lowest + 0.8 * (2 - index)
         style.write(figure, LEFT, bottom + 0.66, name, size=SMALL)
-        _label(axes, "t" if index == 2 else None, "x")
-    _key(figure, 2.77, 1.43, SOLUTION_COLOURS, [style.short_number(value) for value in (-reach, 0, reach)])
-    _key(
-        figure,
-        1.97,
-        0.63,
-        ERROR_COLOURS,
-        [style.power_of_ten(top + power) for power in range(-ERROR_DECADES, 1)],
-    )
-    _profiles(style.panel(figure, LEFT, 0.3, 2.4, 1.15), portrait, field, reference)
+        if is_plane:
+            _snapshots(figure, bottom, field, values, palette, limits, is_lowest=index == 2)
+        else:
+            axes = style.panel(figure, LEFT, bottom, 2.4, 0.63)
+            _map(axes, values, palette, limits, *field.grid)
+            _label(axes, "t" if index == 2 else None, "x")
+    _key(figure, lowest + 0.8, 1.43, SOLUTION_COLOURS, [style.short_number(value) for value in (-reach, 0, reach)])
+    _key(figure, lowest, 0.63, ERROR_COLOURS, [style.power_of_ten(top + power) for power in range(-ERROR_DECADES, 1)])
+    if not is_plane:
+        _profiles(style.panel(figure, LEFT, 0.3, 2.4, 1.15), portrait, field, reference)
     return figure
+
+
+def _map(axes: Axes, values: np.ndarray, palette: Colormap, limits: tuple[float, float], *grid: np.ndarray) -> None:
+    axes.imshow(
+        values.clip(*limits).T,
+        cmap=palette,
+        vmin=limits[0],
+        vmax=limits[1],
+        extent=(grid[0][0], grid[0][-1], grid[1][0], grid[1][-1]),
+        origin="lower",
+        aspect="auto",
+        interpolation="bilinear",
+        interpolation_stage="data",
+    )
+
+
+def _snapshots(
+    figure: Figure,
+    bottom: float,
+    field: Field,
+    values: np.ndarray,
+    palette: Colormap,
+    limits: tuple[float, float],
+    is_lowest: bool,
+) -> None:
+    t, *space = field.grid
+    for column, index in enumerate(np.unique(np.rint(np.array([0, 0.2, 0.6, 1]) * (len(t) - 1)).astype(int))):
+        left = LEFT + 0.605 * column
+        axes = style.panel(figure, left, bottom, 0.585, 0.63)
+        _map(axes, values[index], palette, limits, *space)
+        if column:
+            axes.set_yticks([])
+        else:
+            _label(axes, None, "y")
+        axes.set_xticks([])
+        if is_lowest:
+            style.write(figure, left + 0.29, bottom - 0.12, f"t = {t[index]:.3g}", size=SMALL, ha="center")
 
 
 def training(portrait: Portrait, colours: Colours) -> Figure:
@@ -125,12 +150,12 @@ def _profiles(axes: Axes, portrait: Portrait, field: Field, reference: Reference
     end = portrait.board.case.definition.end_time
     times = published_times(portrait.board.built_in_case) or [share * end for share in (0.1, 0.25, 0.5, 1)]
     for time, colour in zip(times, sns.color_palette("viridis", len(times)), strict=True):
-        index = round(time / end * (len(field.t) - 1))
-        shown = index / (len(field.t) - 1)
+        index = np.abs(field.grid[0] - time).argmin()
+        shown = field.grid[0][index] / end
         u = field.u[index].clip(-style.LARGEST, style.LARGEST)
-        axes.plot(field.x, u, color=colour, linewidth=1.4, alpha=0.8, label=f"{shown * end:.3g}")
+        axes.plot(field.grid[1], u, color=colour, linewidth=1.4, alpha=0.8, label=f"{shown * end:.3g}")
         axes.plot(reference.x, reference.u[round(shown * (len(reference.t) - 1))], **REFERENCE)
-    axes.set_xlim(portrait.board.case.definition.domain)
+    axes.set_xlim(portrait.board.case.definition.region.ranges[0])
     _label(axes, "x", "u")
     axes.legend(loc="upper left", bbox_to_anchor=(1.03, 1), title="t", handlelength=0.8, title_fontsize=SMALL)
     axes.text(0, 1.03, "Profiles; the reference is dashed", transform=axes.transAxes, size=SMALL)
@@ -139,8 +164,13 @@ def _profiles(axes: Axes, portrait: Portrait, field: Field, reference: Reference
 def _conserved(panels: list[Axes], portrait: Portrait, scores: Scores, colour: str) -> None:
     problem = portrait.board.case.definition.problem
     errors = style.drawable(scores.rel_l2_by_time)
-    initial_mass = measures.mass(problem, problem.initial(scoring_grid(problem)[1]))
-    drift = np.clip(scores.mass or [], -style.LARGEST, style.LARGEST) - initial_mass
+    truth = None
+    # Without maps to draw, two curves are not worth solving the case for.
+    if portrait.result.field_file:
+        with contextlib.suppress(InputError):
+            truth = load_reference(portrait.board.case)
+    drift = np.clip(scores.mass or [], -style.LARGEST, style.LARGEST)
+    drift -= drift[:1] if truth is None or truth.mass is None else truth.mass[0]
     # Long ticks would run into the axis's name.
     size = np.abs(drift).max(initial=0)
     power = int(np.floor(np.log10(size))) if 1e-300 < size < 0.1 else 0
@@ -151,16 +181,20 @@ def _conserved(panels: list[Axes], portrait: Portrait, scores: Scores, colour: s
     }
     style.log_axis(panels[0], "y", errors, most=4)
     panels[1].axhline(0, **REFERENCE)
-    # Without maps to draw, one curve is not worth solving the case for.
-    if portrait.result.field_file:
-        with contextlib.suppress(InputError):
-            truth = load_reference(portrait.board.case)
-            panels[2].plot(truth.t, truth.energy, label="reference", **REFERENCE)
-            panels[2].legend(loc="upper right")
+    if truth and truth.energy is not None:
+        panels[2].plot(truth.t, truth.energy, label="reference", **REFERENCE)
+        panels[2].legend(loc="upper right")
     for axes, (name, values) in zip(panels, curves.items(), strict=True):
         axes.plot(np.linspace(0, problem.end_time, len(values)), values, color=colour)
         if not len(values):
-            axes.text(0.03, 0.1, "finer than the scoring grid", transform=axes.transAxes, size=SMALL, color=MUTED)
+            axes.text(
+                0.03,
+                0.1,
+                "not declared, or finer than the scoring grid",
+                transform=axes.transAxes,
+                size=SMALL,
+                color=MUTED,
+            )
         axes.set_xlim(0, problem.end_time)
         _label(axes, "t" if name == "Energy" else None, name)
 
