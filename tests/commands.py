@@ -13,6 +13,7 @@ from unittest import mock
 import psutil
 
 from benchmarks import cli
+from references.cases import Case, Definition
 from reports.store.record import read_record
 
 ROOT = Path(__file__).parent.parent
@@ -82,3 +83,12 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def case_of(**keys):
+    return Case("typed", Definition.model_validate(keys))
+
+
+def cahn_hilliard(alpha, kappa, initial, domain=(-1, 1), end_time=1, **more):
+    keys = {"alpha": alpha, "kappa": kappa, "initial": initial, "domain": domain, "end_time": end_time}
+    return case_of(equation="cahn-hilliard", **keys, **more).definition.problem

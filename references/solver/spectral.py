@@ -21,7 +21,7 @@ from references.solver.stepping import Stepper, straight_part
 TOLERANCE = 1e-10
 GOOD_ENOUGH, WORST_ERROR = 1e-5, 1e-4
 """Beyond its usual work, the solver goes on only for the first. It refuses an error over the second."""
-MAX_BISECTIONS = 40
+MAX_BISECTIONS, GRADING = 40, 14
 # Halving the steps divides the error by 16, or by 8 where stiffness costs an order. Assume the worse.
 ERROR_RATIO = 8
 STEP_OVERHEAD = 700
@@ -136,6 +136,9 @@ class _Solver:
                 if error < effort.step_error and level > 0 and done % 2 == 0:
                     level, done = level - 1, done // 2
             mesh.append(steps)
+        if _tail(stepper.basis, stepper.basis.taken_from(*self.starts[0])[None]) > 1e-13:
+            # A kink is smoothed on every scale of time, and halving one step would gain almost nothing.
+            mesh[0][:1] = [mesh[0][0] / 2 ** min(depth, GRADING) for depth in range(GRADING + 1, 0, -1)]
         return rung, mesh
 
     def _refine_in_space(self, rung: int, mesh: Mesh) -> tuple[int, Solution, float]:
@@ -169,10 +172,11 @@ class _Solver:
             fine = self._pass(rung, mesh, parts := 2 * parts)
             last, best = best, replace(fine, spectra=fine.spectra + (fine.spectra - coarse.spectra) / 15)
             last_change, change = change, self._change(last, best)
-            gain = 2 if parts == 2 else min(last_change / max(change, 1e-300), ERROR_RATIO)
+            gain = 1.5 if parts == 2 else min(last_change / max(change, 1e-300), ERROR_RATIO)
             error = change / max(gain - 1, 0.5)
             is_enough = error + space_error < TOLERANCE or error < space_error / 2
-            if is_enough or gain < 1.5 or not self._affords(rung, mesh, 2 * parts, error):
+            # One change alone does not show how fast the error falls.
+            if is_enough or gain < 1.5 or not self._affords(rung, mesh, 2 * parts, error if parts > 2 else math.inf):
                 return best, error
             coarse = fine
 

@@ -7,7 +7,7 @@ import re
 import jax
 import numpy as np
 import pytest
-from commands import CASE
+from commands import CASE, case_of
 from jax.interpreters.partial_eval import dce_jaxpr
 
 from benchmarks.planning.catalog import built_in_methods, load_method
@@ -21,7 +21,7 @@ from references.solver.solution import load_reference
 
 GENTLE = load_case(str(CASE)).definition
 PROBLEM = GENTLE.problem
-LIVELY = Case("lively", GENTLE.model_copy(update={"alpha": 0.3}))
+LIVELY = Case("lively", GENTLE.model_validate(GENTLE.model_dump() | {"alpha": 0.3}))
 LADDER = ["causal", "causal-marching", "causal-potential", "causal-adaptive", "apm"]
 # These settings matter only beside others.
 ENABLED_BY = {
@@ -110,6 +110,23 @@ def test_it_learns(name):
         leaves, _ = compiled.advance(compiled.init(0), Stretch(steps, 0, 1))
         u = compiled.predict(leaves, reference.t[::20], reference.x)
     assert relative_l2(u, reference.u[::20]) < relative_l2(reference.u[:1], reference.u[::20]) / 3
+
+
+KINDS = {
+    "plane": {"equation": "allen-cahn", "alpha": 0.1, "kappa": 1, "domain": [[0, 1], [0, 2]], "initial": "noise(2, 0)"},
+    "box": GENTLE.model_dump() | {"domain": [[0, 1], [0, 2]], "boundary": "no-flux", "initial": "abs(x - y)"},
+    "fixed": {"equation": "u_t = u_xx - u*u_x + t*x", "boundary": "dirichlet", "initial": "max(x, 0)"},
+}
+
+
+@pytest.mark.parametrize("name", sorted(built_in_methods().keys() - {"gauss-newton"}))
+def test_it_traces_on_every_kind_of_problem(name):
+    file = method_file(name)
+    method = build(file, within(file, {"width": 4, "depth": 1, "precision": "float32"}))
+    for keys in KINDS.values():
+        problem = case_of(**keys).definition.problem
+        (u,) = jax.tree.leaves(Traced(method, problem, *(5, 7)[: problem.dimensions]).predict.out_info)
+        assert u.shape == (3, 5, 7)[: 1 + problem.dimensions] and method.objection(problem) is None
 
 
 def test_each_rung_of_the_ladder_changes_one_thing():

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from commands import cahn_hilliard
 from numpy.testing import assert_allclose
 
 from methods.gauss_newton import GaussNewton
@@ -15,14 +16,12 @@ from methods.parts.least_squares import marquardt, network, pacing
 from methods.parts.least_squares.archive import Archive
 from methods.parts.least_squares.objective import Fit
 from methods.parts.least_squares.times import Times
-from references.equations.expression import Expression
-from references.problem import Problem
 from references.solver import spectral
 from references.solver.measures import relative_l2
 
 pytestmark = pytest.mark.usefixtures("float64")
 
-PROBLEM = Problem(0.01, 0.3, Expression("0.1 + 0.8*sin(2*pi*x/3) + 0.2*cos(4*pi*x/3 + 1)"), (1.0, 4.0), 0.8)
+PROBLEM = cahn_hilliard(0.01, 0.3, "0.1 + 0.8*sin(2*pi*x/3) + 0.2*cos(4*pi*x/3 + 1)", (1.0, 4.0), 0.8)
 TINY = GaussNewton(width=3, modes=5, times=3, oversampling=8, mass_weight=2).sweeps(PROBLEM).objective
 LENGTH = 0.01
 
@@ -82,7 +81,7 @@ def test_residuals_and_jacobian_agree_with_automatic_differentiation():
             return written_out(shifted(fit.weights, flat), turn * x)[0][1:]
 
         def at(x, start):
-            phi_xx = slope(slope(lambda x: PROBLEM.potential(u(x), slope(slope(u))(x))))(x)
+            phi_xx = slope(slope(lambda x: u(x) ** 3 - u(x) - PROBLEM.alpha * slope(slope(u))(x)))(x)
             return TINY.times.slopes[1:] @ jnp.append(start, u(x)) - LENGTH * PROBLEM.kappa * phi_xx
 
         values = jax.vmap(at, out_axes=1)(fit.angles / turn, fit.profile)
@@ -211,7 +210,7 @@ def train(steps, seed=100, at_once=None, state=None):
 
 @functools.cache
 def truth():
-    return spectral.sample(spectral.solve(PROBLEM, len(T))[0], len(X))
+    return spectral.solve(PROBLEM, (len(T), len(X)))[0].on((len(X),))
 
 
 def error(state):
@@ -267,10 +266,8 @@ def test_a_sweep_at_the_tightest_tolerance_ends_the_run():
 
 
 def test_a_start_too_fine_for_the_features_is_never_called_converged():
-    fine = Problem(0.02, 1, Expression.parse("0.7 + 0.1*cos(10*pi*x)"))
-    assert (
-        GaussNewton().sweeps(dataclasses.replace(fine, initial=Expression.parse("cos(66*pi*x)"))).objective.modes > 66
-    )
+    fine = cahn_hilliard(0.02, 1, "0.7 + 0.1*cos(10*pi*x)")
+    assert GaussNewton().sweeps(cahn_hilliard(0.02, 1, "cos(66*pi*x)")).objective.modes > 66
     method = dataclasses.replace(SMALL, modes=8, tolerance=pacing.TIGHTEST)
     span = Span(np.int64(1500), np.float64(0), np.float64(1))
     state, info = jax.jit(lambda key: method.advance(fine, method.init(fine, key), span))(jax.random.key(0))

@@ -10,11 +10,12 @@ import numpy as np
 from references.cases import Case, Definition, load_case
 from references.files import write_arrays
 from references.solver import measures
-from references.solver.solution import TIMES, load_reference
+from references.solver.solution import load_reference
 from reports.store import record as schema
 from reports.store.merging import Result
 from reports.store.naming import digest
 
+TIMES = 201
 CPU = schema.Hardware(kind="cpu", model="Test CPU", slice="1 core")
 GPU = schema.Hardware(kind="gpu", model="Test GPU", slice="1 GPU")
 # Its reference takes a moment, where a built-in case's takes seconds.
@@ -110,8 +111,8 @@ def save(folder, records, solutions=False):
             u = reference.u + ripple * record.scores.rel_l2 * np.linalg.norm(reference.u) / np.linalg.norm(ripple)
             write_arrays(run / schema.SOLUTION, {"t": reference.t, "x": reference.x, "u": u})
             curves = {
-                "mass": measures.mass(problem, u).tolist(),
-                "energy": measures.energy(problem, u).tolist(),
+                "mass": measures.integral(problem, problem.equation.conserved, reference.t, u).tolist(),
+                "energy": measures.integral(problem, problem.equation.energy, reference.t, u).tolist(),
             }
             record = record.model_copy(update={"scores": record.scores.model_copy(update=curves)})
         schema.write_record(run, record)

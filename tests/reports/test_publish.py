@@ -62,7 +62,7 @@ def test_the_median_seed_has_a_preview_with_a_true_error_map(tmp_path, no_figure
     assert np.array_equal(preview.t, full["t"][::4]) and np.array_equal(preview.x, full["x"][::4])
     truth = load_reference(result.record.case).u
     np.testing.assert_allclose(
-        preview.u - preview.of(truth), (full["u"] - truth)[::4, ::4], atol=error * np.abs(truth).mean() / 400
+        preview.u - truth[::4, ::4], (full["u"] - truth)[::4, ::4], atol=error * np.abs(truth).mean() / 400
     )
 
 

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -26,12 +27,17 @@ def evaluated(
         jets = jets_of(field, t, [moving(space[0], 1, order)])
         rate, partials = jets[0].t, [{(n, 0): part for n, part in enumerate(jet.x)} for jet in jets]
     elif count := directions_needed(tuple(formulas)):
-        angles = np.pi * np.arange(count) / count
-        # What does not depend on the direction, such as the value, is computed once.
-        jets = jax.vmap(
-            lambda *speeds: jets_of(field, t, [moving(*pair, order) for pair in zip(space, speeds, strict=True)])
-        )(np.cos(angles), np.sin(angles))
-        rate, partials = jets[0].t[0], [_from_directions(jet.x, count) for jet in jets]
+        # The compiler shares what does not depend on the direction. A batch of directions is three times as slow.
+        angles = (np.pi * np.arange(count) / count).tolist()
+        rays = [
+            jets_of(field, t, [moving(space[0], math.cos(a), order), moving(space[1], math.sin(a), order)])
+            for a in angles
+        ]
+        rate = rays[0][0].t
+        partials = [
+            _from_directions(list(zip(*(jet.x for jet in output), strict=True)), count)
+            for output in zip(*rays, strict=True)
+        ]
     else:
         across = Jet(None, (space[1], *(None,) * order), jnp.ones_like(space[1]))
         jets = jets_of(field, t, [moving(space[0], 1, order), across])
@@ -72,7 +78,7 @@ def _directional(order: int, count: int) -> np.ndarray:
     return np.array([math.comb(order, i) for i in k]) * np.cos(angles) ** (order - k) * np.sin(angles) ** k
 
 
-def _from_directions[Array: (np.ndarray, jax.Array)](series: Sequence[Array], count: int) -> dict[Orders, Array]:
+def _from_directions(series: Sequence[Any], count: int) -> dict[Orders, Any]:
     """With too few directions to tell them apart, the least derivatives that fit."""
     found = {(0, 0): series[0][0]}
     for order, along in enumerate(series[1:], start=1):

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from commands import cahn_hilliard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,9 +15,7 @@ from benchmarks.refereeing.scoring import score
 from benchmarks.refereeing.spans import tolerance
 from methods.parts.interface import Info
 from references.cases import Case, Definition
-from references.equations.expression import Expression
-from references.problem import Problem
-from references.solver.solution import Reference, fresh_reference, scoring_grid
+from references.solver.solution import Reference, fresh_reference
 from reports.store.record import Budget
 
 
@@ -115,9 +114,12 @@ def test_a_solution_that_decays_to_nothing_has_finite_scores():
 
 
 def test_scores_by_hand():
-    problem = Problem(1, 1, Expression.parse("1"))
-    t, x = scoring_grid(problem)
-    reference, u = Reference(t, x, np.ones((201, 512)), np.full(201, 2), np.zeros(201), 0, 0), np.ones((201, 512))
+    problem = cahn_hilliard(1, 1, "1")
+    t, x = np.linspace(0, 1, 201), np.linspace(-1, 1, 512, endpoint=False)
+    reference, u = (
+        Reference(t, x, np.ones((201, 512)), 0, 0, mass=np.full(201, 2), energy=np.zeros(201)),
+        np.ones((201, 512)),
+    )
     u[100] = 3
     scores = score(problem, u, reference)
     assert scores.rel_l2 == pytest.approx(2 / np.sqrt(201))

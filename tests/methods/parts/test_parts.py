@@ -4,9 +4,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from commands import cahn_hilliard, case_of
 from numpy.testing import assert_allclose
 
-from methods.parts.constraints import ConservedMass, Memory, PeriodicEnds, StartingProfile
+from methods.parts.constraints import BoundaryCondition, ConservedMass, Memory, StartingProfile
 from methods.parts.marching import EnergyWindows, GrowingInterval, Windows
 from methods.parts.networks import PirateNet
 from methods.parts.reallocation import CausalSlabs, ReallocatedGrid
@@ -15,10 +16,8 @@ from methods.parts.residuals import FORMS
 from methods.parts.sampling import Grid, Scattered
 from methods.parts.scene import Evidence, Losses, Points, Scene, Weights, Window
 from methods.parts.weighting import CausalWeights, GradientNorms, PerWindow, ProfileFirst, ResidualRatio, Stage
-from references.equations.expression import Expression
-from references.problem import Problem
 
-PROBLEM = Problem(0.1, 2.0, Expression.parse("cos(pi*x)"))
+PROBLEM = cahn_hilliard(0.1, 2.0, "cos(pi*x)")
 KEY = jax.random.key(0)
 
 
@@ -125,8 +124,12 @@ def test_tcas_deals_points_by_causal_weight_times_loss():
 )
 def test_points_are_added_where_the_residual_is_worst(part):
     def added(step):
-        # With no mobility the residual is u_t, which is large only near x = 0.5.
-        bump = scene(lambda t, x: t * jnp.exp(-20 * (x - 0.5) ** 2), step=step, problem=Problem(1, 0, PROBLEM.initial))
+        # Here the residual is u_t, which is large only near x = 0.5.
+        bump = scene(
+            lambda t, x: t * jnp.exp(-20 * (x - 0.5) ** 2),
+            step=step,
+            problem=case_of(equation="u_t = 0", initial="1").definition.problem,
+        )
         return part.draw(part.init(), KEY, bump)[1].x[0, -16:]
 
     draw = jax.jit(added)
@@ -150,7 +153,23 @@ def test_a_window_starts_where_the_last_one_ended():
 
 def test_the_ends_are_joined_up_to_the_third_derivative():
     # x⁴ differs across the ends by 8 in its first derivative, and by 48 in its third.
-    assert PeriodicEnds(1, 2).penalty(jnp.zeros(2), scene(lambda t, x: x**4 + 0 * t)) == 8**2 + 48**2
+    assert BoundaryCondition(1, 2).penalty(jnp.zeros(2), scene(lambda t, x: x**4 + 0 * t)) == 8**2 + 48**2
+
+
+@pytest.mark.parametrize(("boundary", "penalty"), [("no-flux", 4**2), ("dirichlet", (1 + 9) / 2)])
+def test_a_wall_s_penalty(boundary, penalty):
+    problem = case_of(equation="u_t = u_xx", boundary=boundary, initial="2*x").definition.problem
+    assert BoundaryCondition(1, 2).penalty(jnp.zeros(2), scene(lambda t, x: x**4 + 0 * t, problem=problem)) == penalty
+
+
+def test_without_an_energy_windows_follow_the_change_of_u():
+    windows, problem = (
+        EnergyWindows(3, energy_drop=0.3),
+        case_of(equation="u_t = -5*u", initial="cos(pi*x)").definition.problem,
+    )
+    assert windows.first(problem).end == pytest.approx(0.3 / 5)
+    ramp = scene(lambda t, x: (1 + 10 * t) * jnp.cos(jnp.pi * x), (0, 0.0, 0.1), problem=problem)
+    assert windows.following(ramp).length == pytest.approx(0.3 * 2 / 10, rel=1e-4)
 
 
 def test_mass_drift_is_squared():
@@ -180,7 +199,7 @@ def test_windows_share_time_and_budget():
 
 def test_energy_windows_are_short_while_the_energy_falls_fast():
     # u = a cos πx, with a small: the energy is 1/4, and falls at κ (απ² − 1)² π² a²/2.
-    windows, problem = EnergyWindows(3, energy_drop=1e-4), Problem(0.5, 2.0, Expression.parse("0.01*cos(pi*x)"))
+    windows, problem = EnergyWindows(3, energy_drop=1e-4), cahn_hilliard(0.5, 2.0, "0.01*cos(pi*x)")
     rate = 2.0 * (0.5 * np.pi**2 - 1) ** 2 * np.pi**2 * 1e-4 / 2
     assert jax.jit(lambda: windows.first(problem))().end == pytest.approx(1e-4 * 0.25 / rate, rel=1e-2)
     assert windows.following(scene(lambda t, x: 0 * t + 0 * x, (0, 0.0, 0.2))).end == pytest.approx(0.6)

@@ -184,3 +184,11 @@ def test_the_terminal_never_cuts_a_figure(width):
     assert {"1.23e-11", "4.56e-10", "12,345,678", "3.00e-11"} <= set(text.split())
     assert "…" not in text
     assert max(map(len, text.splitlines())) <= max(width, 60)
+
+
+def test_rows_under_the_reference_s_own_error_tie_and_keep_their_exact_scores():
+    records = [make_record(name, error) for name, error in (("a", 1e-14), ("b", 1e-13), ("c", 1e-3))]
+    (board,) = rank(unsaved(records))
+    shown = [(line["rank"].text, line["median"].text[0]) for line in leaderboard.lines(board)[:3]]
+    assert shown == [("1", "<"), ("1", "<"), ("3", "1")]
+    assert list(frames.leaderboard_rows([board])["median"][:2]) == [1e-14, 1e-13]

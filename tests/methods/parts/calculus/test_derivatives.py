@@ -5,17 +5,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from commands import cahn_hilliard, case_of
 
 from methods.causal import Causal
 from methods.parts.calculus.derivatives import derivatives
+from methods.parts.calculus.formulas import directions_needed
 from methods.parts.embedding import Embedding
 from methods.parts.networks import Mlp, PirateNet
 from methods.parts.residuals import FORMS
-from references.equations.expression import Expression
-from references.problem import Problem
+from references.equations import terms
 
 pytestmark = pytest.mark.usefixtures("float64")
-PROBLEM = Problem(0.03, 0.7, Expression.parse("cos(pi*x)"))
+PROBLEM = cahn_hilliard(0.03, 0.7, "cos(pi*x)")
 T, X = np.array([[0.1], [0.6]]), np.array([[-0.7, 0.2, 0.9]])
 
 
@@ -30,11 +31,11 @@ class Unusual(nn.Module):
         return jnp.einsum("...i,oi->...o", hidden, self.param("out", nn.initializers.normal(), (2, 6)))
 
 
-def field_of(network, modes=2):
+def field_of(network, modes=2, problem=PROBLEM):
     embedding, random = Embedding(modes, 2.0, 1), np.random.default_rng(0)
-    shapes = jax.eval_shape(network.init, jax.random.key(0), jnp.zeros(embedding.size))
+    shapes = jax.eval_shape(network.init, jax.random.key(0), jnp.zeros(embedding.size(problem)))
     params = jax.tree.map(lambda leaf: random.normal(0, 0.5, leaf.shape), shapes)
-    return lambda t, x: network.apply(params, embedding.features(PROBLEM, t, x))
+    return lambda *point: network.apply(params, embedding.features(problem, *point))
 
 
 @pytest.mark.parametrize(
@@ -86,9 +87,58 @@ def test_both_forms_give_the_residual_of_a_manufactured_solution():
 
 
 def test_fourier_features_are_periodic_on_any_domain():
-    problem = Problem(1, 1, PROBLEM.initial, (0.5, 4.0))
+    problem = cahn_hilliard(1, 1, "1", (0.5, 4.0))
     left, right = Embedding(3, 1, 1).features(problem, jnp.zeros(2), jnp.array(problem.domain))
     np.testing.assert_allclose(left, right, atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("right_side", "network", "directions"),
+    [
+        ("u*laplace(u) + u_y*x + u_x*y*t", Unusual(), 0),
+        ("u*laplace(u) + u_y*u_x", PirateNet(4, 1, 2, 1.0), 0),
+        ("u_xx + 2*u_yy", Mlp(4, 1, 2), 2),
+        ("laplace(u^3 - laplace(u))", Mlp(4, 1, 2), 3),
+        ("u_xxxy*u - u_xyy + u_xy", Mlp(4, 1, 2), 5),
+    ],
+)
+def test_on_the_plane_few_directions_give_each_point_s_own_derivatives(right_side, network, directions):
+    problem = case_of(equation=f"u_t = {right_side}", domain=[[0, 1], [0, 2]], initial="1").definition.problem
+    field, direct, y = field_of(network, 1, problem), problem.equation.direct, X[:, ::-1] + 1
+    assert directions_needed((direct,)) <= directions
+
+    def alone(*point):
+        known = dict(zip(map(terms.coordinate, "txy"), point, strict=True))
+        for leaf in terms.leaves(direct):
+            part = field
+            for axis in (1,) * leaf.detail[1][0] + (2,) * leaf.detail[1][1]:
+                part = jax.jacfwd(part, axis)
+            known[leaf] = part(*point)[0]
+        return jax.jacfwd(field)(*point)[0] - terms.evaluate([direct], known, jnp)[0]
+
+    expected = jax.jit(jax.vmap(alone))(*(array.ravel() for array in np.broadcast_arrays(T, X, y)))
+    found = jax.jit(lambda: FORMS["potential"].residuals(problem, field, T, X, y))()
+    np.testing.assert_allclose(found["equation"].ravel(), expected, rtol=1e-8, atol=1e-9)
+
+
+def test_walls_are_exact_whatever_the_weights():
+    def at_the_walls(boundary):
+        problem = case_of(equation="u_t = u_xx", domain=[1, 4], boundary=boundary, initial="x^2").definition.problem
+        training = Causal(width=4, depth=2, modes=2).training(problem)
+        state = training.init(jax.random.key(0))
+        return derivatives(training.field(state.params, state.window), T, np.array([[1.0, 4.0]]), 3)[0].x
+
+    flat, fixed = jax.jit(lambda: (at_the_walls("no-flux"), at_the_walls("dirichlet")))()
+    np.testing.assert_allclose(flat[1::2], 0, atol=1e-12)
+    np.testing.assert_allclose(fixed[0], [[1, 16]] * 2, atol=1e-12)
+
+
+def test_a_helper_that_changes_sign_in_a_mirror_gets_no_output_between_walls():
+    def outputs(boundary):
+        case = case_of(equation="u_t = -j_x; j = -m*u_x; m = 1 + u^2", boundary=boundary, initial="1")
+        return list(FORMS["potential"].formulas(case.definition.problem))
+
+    assert (outputs("periodic"), outputs("no-flux")) == (["equation", "potential", "potential 2"], ["equation"])
 
 
 def test_higher_modes_are_damped():
