@@ -156,10 +156,11 @@ class _Solver:
                 _tail(fine.basis, fine.spectra[1:]) + self._left_out(rung) < change / 1e3
                 and last_change / 2 < change < GOOD_ENOUGH
             )
-            if 2 * change + self._left_out(rung) < self.effort.space_error or is_noise:
-                return rung, coarse, 2 * max(change, last_change if is_noise else 0)
-            # An error that falls only in proportion to the spacing is this many times its last change.
-            error = change * max(2, 1 / (fine.basis.counts[0] / coarse.basis.counts[0] - 1))
+            # If the error falls only in proportion to the spacing, the coarse pass's is this many times the change.
+            factor = 1 / (1 - coarse.basis.counts[0] / fine.basis.counts[0])
+            if factor * change + self._left_out(rung) < self.effort.space_error or is_noise:
+                return rung, coarse, factor * max(change, last_change if is_noise else 0)
+            error = (factor - 1) * change
             # The passes that halve the steps must still be paid for.
             if rung + 2 == len(self.effort.points) or not self._affords(rung + 2, mesh, 1 + 6, error):
                 return rung + 1, fine, error
@@ -173,7 +174,8 @@ class _Solver:
             last, best = best, replace(fine, spectra=fine.spectra + (fine.spectra - coarse.spectra) / 15)
             last_change, change = change, self._change(last, best)
             gain = 1.5 if parts == 2 else min(last_change / max(change, 1e-300), ERROR_RATIO)
-            error = change / max(gain - 1, 0.5)
+            # Doubled, as the next halving may gain less than the last did.
+            error = change * min(2 / max(gain - 1, 0.5), 2)
             is_enough = error + space_error < TOLERANCE or error < space_error / 2
             # One change alone does not show how fast the error falls.
             if is_enough or gain < 1.5 or not self._affords(rung, mesh, 2 * parts, error if parts > 2 else math.inf):
