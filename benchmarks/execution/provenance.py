@@ -24,10 +24,10 @@ def library_versions() -> dict[str, str]:
 
 def checkout() -> tuple[str | None, bool]:
     """The commit, and whether the code differs from it. A wheel has none, unless it was built from a git URL."""
-    if (ROOT / ".git").exists() and shutil.which("git"):
-        return _git("rev-parse", "HEAD") or None, bool(_git("status", "--porcelain", *PACKAGES, ":!reports/published"))
     if commit := os.environ.get("SPINODAL_COMMIT"):  # For a copy of a clean checkout, made without its history.
         return commit, False
+    if (ROOT / ".git").exists() and shutil.which("git"):
+        return _git("rev-parse", "HEAD") or None, bool(_git("status", "--porcelain", *PACKAGES, ":!reports/published"))
     for installed in metadata.distributions(name="spinodal"):
         origin = json.loads(installed.read_text("direct_url.json") or "{}")
         return origin.get("vcs_info", {}).get("commit_id"), False
