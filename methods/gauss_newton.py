@@ -36,6 +36,7 @@ MOST_WEIGHTS = 8192
 @dataclass(frozen=True)
 class GaussNewton(Method):
     citation = "This project, after Raissi, Perdikaris & Karniadakis 2017, arXiv 1711.10561"
+    track = "hybrid"
 
     precision: Literal["float64"] = "float64"
     """The normal equations lose half of the digits."""

@@ -24,6 +24,7 @@ from reports.analysis.ranking import Board, Row, rank
 from reports.render.escaping import markdown
 from reports.render.leaderboard import floored_cell, lines, scientific, seeds_text
 from reports.render.palette import method_colours
+from reports.render.report import write_files
 from reports.store.merging import grouped
 from reports.store.naming import digest
 from reports.store.results import load_results
@@ -46,18 +47,17 @@ def with_current_tables(page: str, sites: Path = PUBLISHED) -> str:
 
 
 def summary(boards: Sequence[Board]) -> str:
-    """Median errors: a column for each board, in the first one's order, and a line on where they came from."""
-    columns = [_column(board) for board in boards]
-    names = [name for board in boards for name in (markdown(row.label) for row in board.rows)]
+    """Median errors: a column for each contest, track by track, and a line on where they came from."""
+    contests = grouped(boards, lambda board: (board.hardware, board.contest)).values()
+    columns = [{name: cell for board in tracks for name, cell in _column(board).items()} for tracks in contests]
+    names = [_name(board, row) for board in boards for row in board.rows]
     names = [*dict.fromkeys(names), "*held still*", "*spectral solver*"]
     cells = [[name, *(column.get(name, "") for column in columns)] for name in names]
-    headings = ["Method", *(markdown(board.contest) for board in boards)]
-    table = tabulate(cells, headings, "pipe", disable_numparse=True, colalign=["left", *["right"] * len(boards)])
+    headings = ["Method", *(markdown(tracks[0].contest) for tracks in contests)]
+    table = tabulate(cells, headings, "pipe", disable_numparse=True, colalign=["left", *["right"] * len(columns)])
     origins = grouped(boards, _origin)
-    notes = [
-        f"{'; '.join(board.contest for board in alike) + ': medians' if len(origins) > 1 else 'Medians'} {origin}."
-        for origin, alike in origins.items()
-    ]
+    named = {origin: "; ".join(grouped(alike, lambda board: board.contest)) for origin, alike in origins.items()}
+    notes = [f"{names + ': medians' if len(origins) > 1 else 'Medians'} {origin}." for origin, names in named.items()]
     notes.append("The solver's figure is its own estimate of its largest error.")
     if any(board.is_at_floor(row.median) for board in boards for row in board.rows):
         notes.append("An error under that shows as less than it.")
@@ -88,7 +88,8 @@ def beside_the_paper(boards: Sequence[Board]) -> str:
 
 
 def figure_boards() -> list[Board]:
-    return [board for board in rank(load_results([PUBLISHED / "leaderboard"])) if board.contest in FIGURE_CONTESTS]
+    boards = rank(load_results([PUBLISHED / "leaderboard"]))
+    return [board for board in boards if board.contest in FIGURE_CONTESTS and not board.track_note]
 
 
 def figure_content(boards: Sequence[Board]) -> str:
@@ -111,6 +112,10 @@ def write_figure(boards: Sequence[Board], path: Path) -> None:
         figure.save(file, "png", pnginfo=notes, optimize=True)
 
 
+def _name(board: Board, row: Row) -> str:
+    return markdown(row.label + board.track_note)
+
+
 def _column(board: Board) -> dict[str, str]:
     def cell(row: Row) -> str:
         median = floored_cell(board, row.median, 2).text
@@ -118,7 +123,7 @@ def _column(board: Board) -> dict[str, str]:
 
     solver = f"{scientific(board.solver_error, 1)} in {lines(board)[-1]['seconds'].text} s"
     yardsticks = {"*held still*": scientific(board.held_still, 2), "*spectral solver*": solver}
-    return {markdown(row.label): cell(row) for row in board.rows} | yardsticks
+    return {_name(board, row): cell(row) for row in board.rows} | yardsticks
 
 
 def _origin(board: Board) -> str:
@@ -134,6 +139,8 @@ def _made(rows: Sequence[Row]) -> str:
 
 
 if __name__ == "__main__":
+    for runs in PUBLISHED.glob("*/runs"):
+        write_files(load_results([runs.parent]), runs.parent, site=True)
     for page in PAGES:
         write_text(page, with_current_tables(page.read_text("utf-8")))
     write_figure(figure_boards(), FIGURE)

@@ -16,7 +16,7 @@ from benchmarks.planning.places import remember
 from benchmarks.planning.sources import is_built_in
 from references.inputs import InputError, explain, refuse_thousands, unknown
 from reports.store.privacy import hidden_settings, without_places
-from reports.store.record import Entrant, Settings
+from reports.store.record import TRACKS, Entrant, Settings
 
 if TYPE_CHECKING:
     from methods.parts.interface import Method
@@ -178,6 +178,8 @@ def entrant(file: MethodFile, assigned: Settings) -> Entrant:
     method = build(file, defaults | assigned)
     changed = {key: value for key, value in sorted(assigned.items()) if value != defaults[key]}
     remember(changed)
+    if method.track not in TRACKS:
+        raise InputError(f"{file.path}: {unknown('track', str(method.track), TRACKS)}")
     return Entrant(
         name=file.name,
         description=without_places(file.description),
@@ -186,6 +188,7 @@ def entrant(file: MethodFile, assigned: Settings) -> Entrant:
         changed=hidden_settings(changed, changed),
         optimizer=_optimizer_name(file, method),
         precision=method.precision,
+        track=method.track,
         source_hash=file.source_hash,
         version=file.release.version(defaults | assigned) if file.release and file.is_released else None,
         file=None if is_built_in(file.path) else file.path.name,

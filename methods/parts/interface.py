@@ -67,6 +67,8 @@ class Info:
 @dataclass(frozen=True)
 class Method(ABC):
     citation: ClassVar[str] = ""
+    track: ClassVar[Literal["network", "hybrid"]] = "network"
+    """Hybrid if u is a sum of fixed basis functions, or values on a grid, whose coefficients are trained."""
     precision: Precision = "float32"
     """JAX's default float type while the method is traced."""
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from references.cases import Case, Definition, built_in_cases, load_case
 from reports.store.merging import Result, grouped, variant
 from reports.store.naming import digest, setting_text
-from reports.store.record import Budget, Entrant, Hardware, Record, Settings
+from reports.store.record import TRACKS, Budget, Entrant, Hardware, Record, Settings, Track
 
 LOW_LOSS, WRONG_ERROR = 1e-3, 0.1
 
@@ -117,6 +117,7 @@ class Board:
     """The built-in case with this definition, whatever name it was run under."""
     optimizer: str | None
     """Set under a step budget, since the steps of two optimizers are not the same work."""
+    track: str
     rows: tuple[Row, ...]
     left_out: tuple[Record, ...] = ()
     """The runs that were disturbed or skipped."""
@@ -127,8 +128,13 @@ class Board:
         return f"{self.case_label}, {self.budget}{optimizer}"
 
     @property
+    def track_note(self) -> str:
+        """The headline track goes without saying."""
+        return "" if self.track == TRACKS[0] else f", {self.track} track"
+
+    @property
     def title(self) -> str:
-        return f"{self.contest}, {self.hardware}"
+        return f"{self.contest}{self.track_note}, {self.hardware}"
 
     @cached_property
     def held_still(self) -> float:
@@ -165,10 +171,10 @@ class Board:
 
 
 def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
-    """A board for each hardware, case and budget, in that order."""
+    """A board for each hardware, track, case and budget, in that order."""
     unranked = [result.record for result in results if not (result.record.is_ranked or with_unranked)]
     results = [result for result in results if result.record.is_ranked or with_unranked]
-    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget))
+    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget, record.method.track))
     names = _names([result.record for result in results])
     built_in = {name: load_case(name).definition for name in built_in_cases()}
     built_in_name = {definition: name for name, definition in built_in.items()}
@@ -177,7 +183,7 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
         definitions.setdefault(result.record.case_name, set()).add(result.record.case_definition)
 
     boards = []
-    for (hardware, case, budget, optimizer), entered in grouped(results, _contest).items():
+    for (hardware, case, budget, optimizer, track), entered in grouped(results, _contest).items():
         rows = [
             Row(*names[key], tuple(sorted(seeds, key=lambda run: (error_of(run.record), run.record.seed))))
             for key, seeds in grouped(entered, lambda result: variant(result.record)).items()
@@ -186,8 +192,8 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
         known_as = built_in_name.get(case.definition)
         ambiguous = len(definitions[case.name]) > 1 and known_as != case.name
         label = f"{case.name} @{case.definition.fingerprint[:7]}" if ambiguous else case.name
-        absent = tuple(left_out.get((hardware, case, budget), ()))
-        boards.append(Board(hardware, budget, case, label, known_as, optimizer, tuple(rows), absent))
+        absent = tuple(left_out.get((hardware, case, budget, track), ()))
+        boards.append(Board(hardware, budget, case, label, known_as, optimizer, track, tuple(rows), absent))
     return sorted(boards, key=_board_order)
 
 
@@ -199,19 +205,28 @@ def without_optimizer(settings: Settings) -> Settings:
     return {key: value for key, value in settings.items() if key != "optimizer"}
 
 
-def _contest(result: Result) -> tuple[Hardware, Case, Budget, str | None]:
+def _contest(result: Result) -> tuple[Hardware, Case, Budget, str | None, Track]:
     record = result.record
     return (
         record.hardware,
         record.case,
         record.budget,
         record.method.optimizer if record.budget.steps else None,
+        record.method.track,
     )
 
 
-def _board_order(board: Board) -> tuple[str, str, str, int, float, str]:
+def _board_order(board: Board) -> tuple[str, str, int, str, int, float, str]:
     steps, seconds = board.budget.steps or 0, board.budget.seconds or 0
-    return board.hardware.kind, str(board.hardware), board.case_label, steps, seconds, board.optimizer or ""
+    return (
+        board.hardware.kind,
+        str(board.hardware),
+        TRACKS.index(board.track),
+        board.case_label,
+        steps,
+        seconds,
+        board.optimizer or "",
+    )
 
 
 def _names(records: Sequence[Record]) -> dict[str, tuple[str, str]]:

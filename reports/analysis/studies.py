@@ -25,7 +25,7 @@ class BudgetStudy:
     def title(self) -> str:
         board = self.boards[0]
         optimizer = f", steps of {board.optimizer}" if board.optimizer is not None else ""
-        return f"{board.case_label}{optimizer}, {board.hardware}"
+        return f"{board.case_label}{optimizer}{board.track_note}, {board.hardware}"
 
     @cached_property
     def curves(self) -> dict[str, list[tuple[Budget, Row]]]:
@@ -75,11 +75,11 @@ class Grid:
     @property
     def title(self) -> str:
         board = self.boards[0]
-        return f"{board.case_label}, {board.budget}, {board.hardware}"
+        return f"{board.case_label}, {board.budget}{board.track_note}, {board.hardware}"
 
 
 def budget_studies(boards: Sequence[Board]) -> list[BudgetStudy]:
-    alike = grouped(boards, lambda board: (board.hardware, board.case, board.optimizer))
+    alike = grouped(boards, lambda board: (board.hardware, board.case, board.optimizer, board.track))
     return [BudgetStudy(series) for series in alike.values() if len(series) > 1]
 
 
@@ -95,7 +95,7 @@ def ladders(boards: Sequence[Board]) -> list[Ladder]:
 
 def grids(boards: Sequence[Board]) -> list[Grid]:
     found = []
-    for alike in grouped(boards, lambda board: (board.hardware, board.case, board.budget)).values():
+    for alike in grouped(boards, lambda board: (board.hardware, board.case, board.budget, board.track)).values():
         rows = sorted((row for board in alike for row in board.rows), key=_ladder_order)
         cells = {
             strategy: {row.method.optimizer: row for row in tried}

@@ -92,6 +92,7 @@ def _contest(board: Board) -> dict[str, Any]:
     return {
         "budget_seconds": board.budget.seconds,
         "budget_steps": board.budget.steps,
+        "track": board.track,
         "hardware": str(board.hardware),
         "case_hash": board.case.definition.fingerprint,
         "board": board.title,

@@ -14,6 +14,7 @@ PAPER_STEPS = 4 * STEPS_PER_WINDOW
 
 MEASURE = "Relative L2 error against the spectral reference. A failed run counts as infinite error."
 REIMPLEMENTED = "The methods are reimplementations, not their authors' code."
+HYBRID = "Ranked apart from the networks: u here is a sum of fixed basis functions, or values on a grid."
 SHORT_BUDGET = (
     "So short a budget is not the paper's: APM-PINN was trained for about 100,000 Adam steps in each of "
     "4 windows, on an RTX 4090. This table ranks methods at this budget, not at their best."
@@ -122,7 +123,7 @@ def is_short(board: Board) -> bool:
 
 def notes(board: Board, with_causes: bool = False) -> list[str]:
     """What must be read with the table. `with_causes` is for formats with no room for that column."""
-    said = [SHORT_BUDGET] if is_short(board) else []
+    said = [HYBRID] if board.track == "hybrid" else [SHORT_BUDGET] if is_short(board) else []
     if any(map(board.learnt_nothing, board.rows)):
         said.append(f"{STILL_MARK} No better than holding the initial condition still.")
     if any(row.misleading_seeds for row in board.rows):

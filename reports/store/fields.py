@@ -38,7 +38,7 @@ class Field:
         whole = list(reference.grid.values())
         places = [np.rint((own - axis[0]) / (axis[1] - axis[0])) for own, axis in zip(self.grid, whole, strict=False)]
         if len(whole) != len(self.grid) or any(
-            at.min() < 0 or at.max() >= len(axis) for at, axis in zip(places, whole, strict=True)
+            at[0] < 0 or at[-1] >= len(axis) for at, axis in zip(places, whole, strict=True)
         ):
             raise DamagedFieldError("its solution is not on the scoring grid")
         return reference.u[np.ix_(*(at.astype(int) for at in places))]
@@ -56,6 +56,7 @@ def read_field(path: Path) -> Field:
             and u.ndim > 1
             and min(u.shape) > 1
             and [axis.shape for axis in grid] == [(count,) for count in u.shape]
+            and all((np.diff(axis) > 0).all() for axis in grid)
         )
     except Exception:  # NumPy and zipfile have a dozen ways to say that a file is not what it should be
         sound = False

@@ -32,4 +32,7 @@ def _from_format_1(content: Content) -> Content:
     method = content["method"]
     is_released = FIRST_RELEASE.get(method["name"]) == method["source_hash"]
     history = [step | {"rel_l2": None, "rough_l2": step.get("rel_l2")} for step in content.get("history", [])]
-    return content | {"format": 2, "method": method | {"version": 1 if is_released else None}, "history": history}
+    # Only `gauss-newton` and its subclasses had this optimizer.
+    track = "hybrid" if method["optimizer"] == "levenberg-marquardt" else "network"
+    added = {"version": 1 if is_released else None, "track": track}
+    return content | {"format": 2, "method": method | added, "history": history}

@@ -14,6 +14,9 @@ from reports.store.migrations import FORMAT, migrated
 RECORD, SOLUTION, STATE, LOG, SOURCE = "run.json", "solution.npz", "state.npz", "log.txt", "source"
 
 Status = Literal["ok", "diverged", "crashed", "timeout", "disturbed", "skipped"]
+Track = Literal["network", "hybrid"]
+TRACKS = ("network", "hybrid")
+"""The headline first."""
 Settings = dict[str, JsonValue]
 Magnitude = Annotated[float, Field(ge=0)]
 
@@ -38,6 +41,7 @@ class Entrant(Part):
     """The settings that differ from the defaults. They label the variant."""
     optimizer: str
     precision: str
+    track: Track = "network"
     source_hash: str
     """Of the method's module and the code that it imports. It labels rows, and never decides what is reused."""
     version: int | None = None

@@ -59,7 +59,7 @@ def test_the_median_seed_has_a_preview_with_a_true_error_map(tmp_path, no_figure
     (result,) = [result for result in results if result.field_file]
     assert (result.record.seed, result.field_file.name) == (2, "preview.npz")
     full, preview = read_arrays(rank(originals)[0].rows[0].typical.field_file), read_field(result.field_file)
-    assert np.array_equal(preview.t, full["t"][::4]) and np.array_equal(preview.x, full["x"][::4])
+    assert all(np.array_equal(axis, full[name][::4]) for axis, name in zip(preview.grid, "tx", strict=True))
     truth = load_reference(result.record.case).u
     np.testing.assert_allclose(
         preview.u - truth[::4, ::4], (full["u"] - truth)[::4, ::4], atol=error * np.abs(truth).mean() / 400

@@ -27,7 +27,7 @@ HELD_STILL: dict = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (3, 2)), 
 
 def leaderboard(board: Board, colours: Colours) -> Figure:
     rows = board.rows[:MAX_ROWS]
-    title = board.contest + _the_best(len(rows), len(board.rows))
+    title = board.contest + board.track_note + _the_best(len(rows), len(board.rows))
     return _seeds_by_row(board, rows, [row.label for row in rows], title, colours)
 
 

@@ -179,9 +179,9 @@ def test_a_high_loss_in_an_early_window_misleads_nobody():
 def test_the_terminal_never_cuts_a_figure(width):
     long = {"changed": {"a_long_setting_name": "x" * 40}, "method": {"optimizer": "levenberg-marquardt"}}
     records = field(cases=[CASE1], methods=METHODS[3:6], snapshots=1)
-    records += seeds("mass-preserving", [1.23e-11, 4.56e-10], case=CASE1, steps=12_345_678, **long)
+    records += seeds("mass-preserving", [1.23e-10, 4.56e-10], case=CASE1, steps=12_345_678, **long)
     text = printed(records, width)
-    assert {"1.23e-11", "4.56e-10", "12,345,678", "3.00e-11"} <= set(text.split())
+    assert {"1.23e-10", "4.56e-10", "12,345,678", "3.00e-11"} <= set(text.split())
     assert "…" not in text
     assert max(map(len, text.splitlines())) <= max(width, 60)
 
