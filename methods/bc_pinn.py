@@ -2,24 +2,33 @@
 
 From the source: a 4×200 network for u and φ, ten segments, and a loss of the residuals on the current segment, its
 starting profile, periodicity, and the mismatch with the stored predictions on all earlier segments. From the
-authors' Allen–Cahn code: weights of 64, a first tenth of each segment that only fits the starting profile, and
-Adam followed by L-BFGS.
+authors' Allen–Cahn code: weights of 64; a guided start, in which an Adam of its own at 1e-2 fits the starting profile
+at all the segment's times; then Adam, and L-BFGS with a memory of 50; predictions stored anew after each segment; and a
+time input that runs from −1 to 1 over the times so far.
 
-Our choices: mini-batches in place of 20,000 fixed points a segment, so that a step fits short budgets; a batch of
-the stored predictions at each draw; and the weight of the potential's residual.
+Our choices: mini-batches in place of 20,000 fixed points a segment, so that a step fits short budgets, and so L-BFGS
+restarts with each batch (`redraw_every=0` and `lbfgs_hold=0` give one unbroken run); a batch of the stored predictions
+at each draw; and the weight of the potential's residual.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from methods.parts.constraints import Constraint, Memory
-from methods.parts.interface import Count, Modes, NonNegative, Positive, Share, Width
-from methods.parts.marching import Segments, Windows
+import optax
+
+from methods.parts.constraints import Constraint, HeldProfile, Memory
+from methods.parts.descent.curvature import Lbfgs
+from methods.parts.descent.quasi_newton import QuasiNewton
+from methods.parts.interface import Count, Modes, NonNegative, Positive, Share, Whole, Width
+from methods.parts.marching import RescaledSegments, Windows
+from methods.parts.optimizers import Minimiser, Scheduled, Then
 from methods.parts.pinn import Pinn
-from methods.parts.presets import OptimizerName
+from methods.parts.presets import OptimizerName, Preset
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
-from methods.parts.weighting import ProfileFirst, Weighting
+from methods.parts.weighting import GuideFirst, Weighting
+
+GUIDE = optax.scale_by_adam()
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class BcPinn(Pinn):
     optimizer: OptimizerName = "adam-lbfgs"
     width: Width = 200
     modes: Modes = 0
-    time_scale: Positive = 10
+    time_scale: Positive = 2
     form: FormName = "potential"
     potential_weight: Positive = 10
     initial_weight: Positive = 64
@@ -42,14 +51,18 @@ class BcPinn(Pinn):
     """The weight of the mismatch with earlier segments."""
     memory_points: Count = 512
     """Stored predictions in a batch."""
-    profile_share: Share = 0.1
-    """The share of a segment's budget in which the residuals are left out."""
+    profile_share: Share = 0.05
+    """The share of a segment's budget for the guided start."""
+    guide_rate: Positive = 1e-2
+    """Adam's rate in the guided start."""
+    lbfgs_hold: Whole = 500
+    """Steps after which L-BFGS restarts, on any new points; 0 for never."""
 
     def sampler(self) -> Sampler:
         return Scattered(points=self.points, every=self.redraw_every)
 
     def marching(self) -> Windows:
-        return Segments(self.windows, self.first_effort)
+        return RescaledSegments(self.windows, self.first_effort)
 
     def constraints(self) -> tuple[Constraint, ...]:
         memory = Memory(
@@ -59,7 +72,17 @@ class BcPinn(Pinn):
             positions=self.initial_points,
             batch=self.memory_points,
         )
-        return (*super().constraints(), memory)
+        return (*super().constraints(), memory, HeldProfile(1, self.initial_points))
 
     def weightings(self) -> tuple[Weighting, ...]:
-        return (ProfileFirst(self.profile_share),)
+        return (GuideFirst(self.profile_share),)
+
+    def preset(self) -> Preset:
+        finish = QuasiNewton(Lbfgs(memory=50), hold=self.lbfgs_hold or 2**30)
+        return replace(super().preset(), finish=finish) if self.optimizer == "adam-lbfgs" else super().preset()
+
+    def descent(self) -> Minimiser:
+        return Then(Scheduled(GUIDE, self.guide_rate, decay=1), super().descent(), self.profile_share)
+
+    def optimizer_name(self) -> str:
+        return self.optimizer if self.descent() == BcPinn.descent(self) else super().optimizer_name()

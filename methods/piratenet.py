@@ -15,7 +15,7 @@ import flax.linen as nn
 import jax
 
 from methods.parts import networks, settings
-from methods.parts.interface import Count, Layers, Modes, Positive, PyTree, Share, Width
+from methods.parts.interface import Count, Layers, Modes, Positive, PyTree, Width
 from methods.parts.loop.training import Profile, Training
 from methods.parts.marching import EnergyWindows, Windows
 from methods.parts.pinn import Pinn
@@ -24,7 +24,7 @@ from methods.parts.readout import fit_readout
 from methods.parts.refinement import RefinedGrid
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
-from methods.parts.weighting import CausalWeights, GradientNorms, PerWindow, Weighting
+from methods.parts.weighting import CausalWeights, GradientNorms, LeastCausal, PerWindow, Weighting
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class PirateNet(Pinn):
     citation = "Wang, Li, Chen & Perdikaris 2024, arXiv 2402.00326; Wang et al. 2025, arXiv 2502.00604"
 
     optimizer: OptimizerName = "soap"
+    architecture: Literal["mlp"] = "mlp"
     width: Width = 20
     depth: Layers = 1
     gated: Literal[True] = True
@@ -53,16 +54,19 @@ class PirateNet(Pinn):
     initial_in_exponent: settings.InitialInExponent = True
     frequency_scale: Positive = 2
     """The standard deviation of the random Fourier frequencies."""
-    balance_every: Count = 100
-    """Steps between updates of the terms' weights."""
-    balance_momentum: Share = 0.9
-    """The share of its old value that a term's weight keeps in an update."""
+    balance_every: settings.BalanceEvery = 100
+    balance_momentum: settings.BalanceMomentum = 0.9
+    ridge: Positive = 1e-3
+    """The penalty on the last layer's weights in its first fit."""
+    causality: Literal["least", "summed"] = "summed"
+    """The least of each residual's own causal weights, or one set from their weighted sum."""
 
     def network(self, outputs: int) -> nn.Module:
         return networks.PirateNet(self.width, self.depth, outputs, self.frequency_scale)
 
     def new_params(self, training: Training, key: jax.Array, profile: Profile) -> PyTree:
-        return fit_readout(training, super().new_params(training, key, profile), profile)
+        params = super().new_params(training, key, profile)
+        return params if self.exact_start else fit_readout(training, params, profile, self.ridge)
 
     def sampler(self) -> Sampler:
         return RefinedGrid(
@@ -77,8 +81,9 @@ class PirateNet(Pinn):
         return EnergyWindows(self.windows, self.first_effort, energy_drop=self.energy_drop)
 
     def weightings(self) -> tuple[Weighting, ...]:
+        summed = CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent)
         return (
             PerWindow(),
-            CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),
+            summed if self.causality == "summed" else LeastCausal(self.epsilon),
             GradientNorms(self.balance_every, self.balance_momentum),
         )

@@ -18,7 +18,7 @@ def test_a_worker_s_float32_residual_is_near_the_float64_one(kind, tmp_path, mon
 
 
 @needs_gpu
-@pytest.mark.parametrize(("method", "steps"), [("apm", 50), ("ssbroyden", 20), ("gauss-newton", 10)])
+@pytest.mark.parametrize(("method", "steps"), [("apm", 50), ("ssbroyden", 20), ("gauss-newton", 10), ("marquardt", 3)])
 def test_the_gpu_is_chosen_and_agrees_with_the_cpu_in_little_memory(tmp_path, method, steps):
     for device in ("auto", "cpu"):
         options = ("--case", CASE, "--steps", steps, "--device", device, "--out", tmp_path / device, "--no-report")

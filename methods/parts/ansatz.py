@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -25,6 +26,10 @@ class Ansatz:
         """Whether the boundary condition holds whatever the weights, so that no penalty need impose it."""
         return self.embedding.modes > 0
 
+    def inputs(self, problem: Problem) -> Any:
+        """An example of what the network is given."""
+        return self.embedding.features(problem, *jnp.zeros((1 + problem.dimensions, 1, 1)))
+
     def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
         """u first, on a new last axis. τ is the network's own time, which grows by 1 over the times that it covers."""
         outputs = network(self.embedding.features(problem, tau, *space))
@@ -34,3 +39,76 @@ class Ansatz:
         share = ((space[0] - problem.domain[0]) / problem.length)[..., None]
         u = left + (right - left) * share + jnp.sin(jnp.pi * share) * outputs[..., :1]
         return jnp.concatenate([u, outputs[..., 1:]], axis=-1) if outputs.shape[-1] > 1 else u
+
+
+class Centred(Ansatz):
+    """The time input is 0 in the middle of the window, and u is in units of a start that exceeds 1."""
+
+    def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
+        unit = float(max(1, np.abs(problem.initial(*np.ix_(*problem.region.grid((257,) * len(space))))).max()))
+        return super().outputs(problem, lambda features: unit * network(features), tau - 0.5, t, *space)
+
+
+@dataclass(frozen=True)
+class Piecewise(Ansatz):
+    """A line is cut into equal pieces. The network has outputs for each in turn, and a point takes its own piece's."""
+
+    pieces: int
+
+    def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
+        cuts = np.linspace(*problem.domain, self.pieces + 1)[1:-1].tolist()
+
+        def own(features: jax.Array) -> jax.Array:
+            chosen, *later = jnp.split(network(features), self.pieces, axis=-1)
+            for cut, outputs in zip(cuts, later, strict=True):
+                chosen = jnp.where(space[0][..., None] >= cut, outputs, chosen)
+            return chosen
+
+        return super().outputs(problem, own, tau, t, *space)
+
+
+class FourierSeries(Ansatz):
+    """On a periodic line: the network sees only the time, and gives each output's 2·`modes` + 1 coefficients."""
+
+    def inputs(self, problem: Problem) -> jax.Array:
+        return jnp.zeros((1, 1, 1))
+
+    def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
+        return self.summed(problem, network(self.embedding.time_scale * tau[..., None]), *space)
+
+    def waves(self, problem: Problem, x: jax.Array) -> jax.Array:
+        centred = (2 * (x - problem.domain[0]) / problem.length - 1)[..., None]
+        return jnp.concatenate([jnp.ones_like(centred), *self.embedding.waves(problem, centred)], axis=-1)
+
+    def summed(self, problem: Problem, coefficients: jax.Array, x: jax.Array) -> jax.Array:
+        waves = self.waves(problem, x)
+        series = jnp.split(coefficients, coefficients.shape[-1] // waves.shape[-1], axis=-1)
+        return jnp.stack([jnp.einsum("...k,...k->...", each, waves) for each in series], axis=-1)
+
+
+@dataclass(frozen=True)
+class OnGrid(FourierSeries):
+    """On a periodic line: the network maps (u₀, x, τ) on a grid of `times` × (2·`modes` + 1) to the outputs there.
+
+    They are joined by their Fourier series in x, and in τ by Catmull–Rom cubics, whose slope at a grid time is the
+    central difference. So on the grid, derivatives are spectral in x and differences in t.
+    """
+
+    times: int
+
+    def positions(self, problem: Problem) -> jax.Array:
+        return jnp.asarray(problem.region.grid((2 * self.embedding.modes + 1,))[0])
+
+    def inputs(self, problem: Problem) -> jax.Array:
+        x, tau = self.positions(problem), self.embedding.time_scale * jnp.linspace(0, 1, self.times)[:, None]
+        return jnp.stack(jnp.broadcast_arrays(problem.initial(x), (x - x[0]) / problem.length, tau), axis=-1)
+
+    def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
+        waves = self.waves(problem, self.positions(problem))
+        series = jnp.einsum("txo,xk->tok", network(self.inputs(problem)), waves / (waves**2).sum(axis=0))
+        series = series.reshape(self.times, -1)
+        padded = jnp.vstack([2 * series[0] - series[1], series, 2 * series[-1] - series[-2]])
+        offset = tau[..., None] * (self.times - 1) - jnp.arange(-1, self.times + 1, dtype=tau.dtype)
+        gap = jnp.where(offset < 0, -offset, offset)
+        near, far = 1 + gap * gap * (1.5 * gap - 2.5), 2 + gap * (gap * (2.5 - 0.5 * gap) - 4)
+        return self.summed(problem, jnp.where(gap < 1, near, jnp.where(gap < 2, far, 0)) @ padded, *space)

@@ -1,5 +1,7 @@
 """Constraints: penalties in the loss beside the equation's residuals."""
 
+import functools
+import operator
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -15,9 +17,13 @@ from methods.parts.sampling import even_positions, lattice, positions_at, strati
 from methods.parts.scene import Scene, Window, held_still
 from references.problem import Problem
 
+Sites = tuple[jax.Array, ...]
+
 
 @dataclass(frozen=True)
 class Constraint(ABC):
+    """A penalty of at least 0. `lm` sees it as a single residual, so prefer `Pointwise`."""
+
     name: ClassVar[str]
     weight: float
 
@@ -38,29 +44,85 @@ class Constraint(ABC):
     @abstractmethod
     def penalty(self, state: PyTree, scene: Scene) -> jax.Array: ...
 
+    def sites(self, state: PyTree, scene: Scene) -> Sites:
+        return (jnp.zeros(1),)
+
+    def violations(self, state: PyTree, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
+        return [jnp.sqrt(self.penalty(state, scene) + jnp.finfo(float).tiny)[None]]
+
+
+class Pointwise(Constraint):
+    """Residuals at sites, each of which can have a weight of its own."""
+
+    @abstractmethod
+    def sites(self, state: PyTree, scene: Scene) -> Sites:
+        """Arrays of one rank that broadcast together, such as times, positions and the values wanted there."""
+
+    @abstractmethod
+    def violations(self, state: PyTree, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
+        """One or more residuals, each in the sites' shape. Each site is treated alone."""
+
+    def penalty(self, state: PyTree, scene: Scene) -> jax.Array:
+        return jnp.mean(squared(self.violations(state, scene, *self.sites(state, scene))))
+
+
+def squared(violations: list[jax.Array]) -> jax.Array:
+    return functools.reduce(operator.add, (violation * violation for violation in violations))
+
+
+class Fit(Pointwise):
+    """u takes given values. The sites are a time, a position and the value."""
+
+    def violations(self, state: PyTree, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
+        return [scene.field(*sites[:-1])[..., 0] - sites[-1]]
+
+
+def inherited(finished: Scene, following: Window, *space: jax.Array) -> jax.Array:
+    """u at the following window's start: the initial condition at t = 0, and later the last window's prediction."""
+    t = following.start.reshape((1,) * space[0].ndim)
+    return jnp.where(following.start > 0, finished.field(t, *space)[..., 0], finished.problem.initial(*space))
+
 
 @dataclass(frozen=True)
-class StartingProfile(Constraint):
-    """u at the window's start: the initial condition at t = 0, and later the last window's own prediction."""
+class StartingProfile(Fit):
+    """u at the window's start, on evenly spread positions."""
 
     name = "initial"
     positions: int
 
+    def space(self, problem: Problem) -> Sites:
+        return tuple(x[None] for x in even_positions(problem, self.positions))
+
     def init(self, problem: Problem) -> jax.Array:
-        return problem.initial(*even_positions(problem, self.positions))
+        return problem.initial(*self.space(problem))[0]
 
     def carry_over(self, state: jax.Array, finished: Scene, following: Window) -> jax.Array:
-        return jnp.where(following.start > 0, self._profile(finished, following.start), state)
+        return inherited(finished, following, *self.space(finished.problem))[0]
 
-    def penalty(self, state: jax.Array, scene: Scene) -> jax.Array:
-        return jnp.mean((self._profile(scene, scene.window.start) - state) ** 2)
+    def sites(self, state: jax.Array, scene: Scene) -> Sites:
+        return scene.window.start.reshape((1,) * (state.ndim + 1)), *self.space(scene.problem), state[None]
 
-    def _profile(self, scene: Scene, time: jax.Array) -> jax.Array:
-        return scene.u(time[None], *even_positions(scene.problem, self.positions))[0]
+
+class StartingGrid(StartingProfile):
+    """The same with `positions` on each axis, crossed: cheap for a separable network."""
+
+    def space(self, problem: Problem) -> Sites:
+        shares = [(jnp.arange(self.positions) + 0.5) / self.positions] * problem.dimensions
+        return tuple(x[None] for x in jnp.ix_(*positions_at(problem, *shares)))
+
+
+class HeldProfile(StartingProfile):
+    """The starting profile, held through the whole window: each position has a time of its own."""
+
+    name = "guide"
+
+    def sites(self, state: jax.Array, scene: Scene) -> Sites:
+        t = scene.window.at(jnp.asarray(np.random.default_rng(0).permutation(len(state)) / (len(state) - 1)))
+        return t[None], *super().sites(state, scene)[1:]
 
 
 @dataclass(frozen=True)
-class AtRandomTimes(Constraint):
+class AtRandomTimes(Pointwise):
     times: int
 
     def init(self, problem: Problem) -> jax.Array:
@@ -68,6 +130,9 @@ class AtRandomTimes(Constraint):
 
     def draw(self, state: jax.Array, key: jax.Array, scene: Scene) -> jax.Array:
         return scene.window.at(stratified(jax.random.uniform(key, state.shape)))
+
+    def sites(self, state: jax.Array, scene: Scene) -> Sites:
+        return (state[None],)
 
 
 class BoundaryCondition(AtRandomTimes):
@@ -81,12 +146,16 @@ class BoundaryCondition(AtRandomTimes):
     def init(self, problem: Problem) -> jax.Array:
         return jnp.zeros(self.times * problem.dimensions**2)
 
-    def penalty(self, state: jax.Array, scene: Scene) -> jax.Array:
-        return jnp.asarray(sum(self._across(axis, state[None, :], scene) for axis in range(scene.problem.dimensions)))
+    def sites(self, state: jax.Array, scene: Scene) -> Sites:
+        return state[None], *positions_at(scene.problem, *[lattice(state.size)[None]] * scene.problem.dimensions)
 
-    def _across(self, axis: int, t: jax.Array, scene: Scene) -> jax.Array:
+    def violations(self, state: jax.Array, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
+        gaps = (gap for axis in range(scene.problem.dimensions) for gap in self._across(axis, scene, *sites))
+        return [row[None] / len(gap) ** 0.5 for gap in gaps for row in gap] or [jnp.zeros_like(sites[0])]
+
+    def _across(self, axis: int, scene: Scene, t: jax.Array, *along: jax.Array) -> list[jax.Array]:
+        """Each gap has a row, or one for each wall."""
         problem, order = scene.problem, scene.form.order(scene.problem)
-        along = positions_at(problem, *[lattice(t.size)[None]] * problem.dimensions)
         ends = np.array(problem.region.ranges[axis])[:, None]
 
         def field(t: jax.Array, x: jax.Array) -> jax.Array:
@@ -95,12 +164,35 @@ class BoundaryCondition(AtRandomTimes):
         outputs = derivatives(field, t, jnp.array(ends), max(order - 1, 1))
         match problem.region.boundary:
             case "periodic":
-                gaps = [left - right for jet in outputs for left, right in jet.x[:order]]
+                return [(left - right)[None] for jet in outputs for left, right in jet.x[:order]]
             case "no-flux":
-                gaps = [slope for jet in outputs for slope in jet.x[1::2] if order]
+                return [slope for jet in outputs for slope in jet.x[1::2] if order]
             case "dirichlet":
-                gaps = [outputs[0].x[0] - problem.initial(ends)]
-        return sum((jnp.mean(gap**2) for gap in gaps), jnp.zeros(()))
+                return [outputs[0].x[0] - problem.initial(ends)]
+
+
+@dataclass(frozen=True)
+class Interfaces(AtRandomTimes):
+    """Where a line's equal `pieces` meet, each output agrees, up to the derivative below the form's order.
+
+    A value counts by its distance from the two sides' mean, and a derivative by its jump per piece's length.
+    """
+
+    name = "interface"
+    pieces: int
+
+    def violations(self, state: jax.Array, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
+        problem, order = scene.problem, max(scene.form.order(scene.problem), 1)
+        cuts = np.linspace(*problem.domain, self.pieces + 1)[1:-1]
+        hair = 4 * float(jnp.finfo(float).eps) * max(map(abs, problem.domain))
+        sides = jnp.asarray(np.r_[cuts - hair, cuts + hair][:, None])
+        scales = [0.5, *((problem.length / self.pieces) ** n for n in range(1, order))]
+        return [
+            scale * (part[cut] - part[cut + len(cuts)])[None]
+            for jet in derivatives(scene.field, sites[0], sides, max(order - 1, 1))
+            for scale, part in zip(scales, jet.x, strict=False)
+            for cut in range(len(cuts))
+        ]
 
 
 @dataclass(frozen=True)
@@ -113,13 +205,13 @@ class ConservedMass(AtRandomTimes):
     def applies_to(self, problem: Problem) -> bool:
         return problem.equation.conserved is not None
 
-    def penalty(self, state: jax.Array, scene: Scene) -> jax.Array:
+    def violations(self, state: jax.Array, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
         problem, space = scene.problem, [x[None] for x in even_positions(scene.problem, self.positions)]
         density = problem.equation.conserved
         assert density
-        (now,) = evaluated([density], scene.field, state[:, None], *space)
+        (now,) = evaluated([density], scene.field, sites[0].T, *space)
         (first,) = evaluated([density], held_still(problem), jnp.zeros((1, 1)), *space)
-        return jnp.mean((problem.region.size * (now - first).mean(axis=1)) ** 2)
+        return [problem.region.size * (now - first).mean(axis=1)[None]]
 
 
 class Memories(NamedTuple):
@@ -132,8 +224,8 @@ class Memories(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Memory(Constraint):
-    """The network keeps to what it predicted on each earlier segment when that was finished.
+class Memory(Fit):
+    """The network keeps to what it predicted on all the earlier segments when the last of them was finished.
 
     A grid of predictions is stored for each, and a draw picks `batch` of them all, so a step's cost never grows.
     """
@@ -149,16 +241,18 @@ class Memory(Constraint):
         return Memories(jnp.zeros(shape[:2]), jnp.zeros(shape), jnp.zeros(self.batch, int))
 
     def carry_over(self, state: Memories, finished: Scene, following: Window) -> Memories:
-        t, number = finished.window.at(jnp.arange(self.times) / self.times), finished.window.number
-        u = finished.u(t, *even_positions(finished.problem, self.positions))
-        return state._replace(t=state.t.at[number].set(t), u=state.u.at[number].set(u))
+        t = state.t.at[finished.window.number].set(finished.window.at(jnp.arange(self.times) / self.times))
+        space = even_positions(finished.problem, self.positions)
+        return state._replace(t=t, u=jax.lax.map(lambda times: finished.u(times, *space), t))
 
     def draw(self, state: Memories, key: jax.Array, scene: Scene) -> Memories:
         stored = scene.window.number * state.u[0].size
         return state._replace(recalled=jax.random.randint(key, (self.batch,), 0, stored))
 
-    def penalty(self, state: Memories, scene: Scene) -> jax.Array:
-        time, position = jnp.divmod(state.recalled, state.u.shape[-1])
-        space = (x[position][None] for x in even_positions(scene.problem, self.positions))
-        mismatch = scene.field(state.t.ravel()[time][None], *space)[0, :, 0] - state.u.ravel()[state.recalled]
-        return (scene.window.number > 0) * jnp.mean(mismatch**2)
+    def sites(self, state: Memories, scene: Scene) -> Sites:
+        time, position = jnp.divmod(state.recalled[None], state.u.shape[-1])
+        space = (x[position] for x in even_positions(scene.problem, self.positions))
+        return state.t.ravel()[time], *space, state.u.ravel()[state.recalled[None]]
+
+    def violations(self, state: Memories, scene: Scene, *sites: jax.Array) -> list[jax.Array]:
+        return [(scene.window.number > 0) * gap for gap in super().violations(state, scene, *sites)]

@@ -1,10 +1,11 @@
 """Marching: how time is cut into windows, and the budget shared among them."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.typing import ArrayLike
 
 from methods.parts.calculus.formulas import evaluated
 from methods.parts.sampling import even_positions
@@ -13,6 +14,14 @@ from references.equations import terms
 from references.equations.equation import UNKNOWN
 from references.equations.terms import Term
 from references.problem import Problem
+
+
+class Outcome(NamedTuple):
+    """How a window ended."""
+
+    progress: jax.Array
+    """Of the whole run."""
+    loss: jax.Array
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,17 @@ class Windows:
     def following(self, finished: Scene) -> Window:
         return self._window(finished.problem, finished.window.number + 1)
 
+    def after(self, finished: Scene, outcome: Outcome) -> Window:
+        """As `following`, for a marching that looks at how training went. Number 0 begins time anew."""
+        return self.following(finished)
+
+    def is_last(self, problem: Problem, window: Window) -> jax.Array:
+        return window.number == self.count - 1
+
+    def covered(self, problem: Problem, window: Window) -> tuple[ArrayLike, ArrayLike]:
+        """The time at which the network's τ is 0, and how long τ takes to grow by 1."""
+        return (0, problem.end_time) if self.one_network else (window.start, window.length)
+
     def progress_in(self, window: Window, progress: jax.Array) -> jax.Array:
         """The share of the window's budget that is spent at the run's `progress`. At 1 the window is over."""
         spent = progress * (self.first_effort + self.count - 1)
@@ -43,6 +63,13 @@ class Segments(Windows):
     """Equal windows, with one network for them all."""
 
     one_network = True
+
+
+class RescaledSegments(Segments):
+    """The same, with τ running from −½ to ½ over all the times so far."""
+
+    def covered(self, problem: Problem, window: Window) -> tuple[ArrayLike, ArrayLike]:
+        return window.end / 2, window.end
 
 
 class GrowingInterval(Segments):

@@ -1,10 +1,15 @@
 """Networks: ordinary Flax modules from features on the last axis to outputs on the last axis."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
+
+Architecture = Literal["mlp", "kan", "separable"]
 
 
 def dense(inputs: jax.Array, width: int) -> jax.Array:
@@ -63,6 +68,94 @@ class PirateNet(nn.Module):
             opening = self.param(f"opening_{index}", nn.initializers.zeros, (), features.dtype)
             hidden = hidden + opening * (block - hidden)
         return hidden
+
+
+class ChebyshevKan(nn.Module):
+    """Each layer, the last too, is yⱼ = bⱼ + Σᵢ Σ_d cⱼᵢd · T_d(tanh xᵢ), for d up to `degree` (arXiv 2406.02917)."""
+
+    width: int
+    depth: int
+    outputs: int
+    degree: int = 5
+
+    @nn.compact
+    def __call__(self, features: jax.Array) -> jax.Array:
+        hidden = features
+        for width in (*[self.width] * self.depth, self.outputs):
+            z = jnp.tanh(hidden)
+            before, polynomials = jnp.ones_like(z), [z]
+            while len(polynomials) < self.degree:
+                polynomials.append(2 * z * polynomials[-1] - before)
+                before = polynomials[-2]
+            # Small high degrees, whose derivatives would be wild through a few layers.
+            scales = jnp.repeat(1 / jnp.arange(1, self.degree + 1, dtype=z.dtype) ** 2, z.shape[-1])
+            hidden = nn.Dense(width, param_dtype=z.dtype)(jnp.concatenate(polynomials, axis=-1) * scales)
+        return hidden
+
+
+class Separable(nn.Module):
+    """Each output is Σⱼ fⱼ(t) gⱼ(x), times hⱼ(y) on the plane, with `width` terms and an `Mlp` for each coordinate
+    (arXiv 2306.15969). It is given each coordinate's features apart, so on a grid it runs once along each axis.
+    """
+
+    width: int
+    depth: int
+    outputs: int
+    gated: bool = False
+
+    @nn.compact
+    def __call__(self, features: Sequence[jax.Array]) -> jax.Array:
+        factors = [Mlp(self.width, self.depth, self.outputs * self.width, self.gated)(axis) for axis in features]
+
+        def output(*terms: jax.Array) -> jax.Array:
+            return jnp.einsum("...j,...j->...", math.prod(terms[:-1], start=self.width**-0.5), terms[-1])
+
+        # Time's factor starts near 1, or the product of three small numbers would hardly move.
+        shares = (jnp.split(factor, self.outputs, axis=-1) for factor in (factors[0] + 1, *factors[1:]))
+        return jnp.stack(list(map(output, *shares)), axis=-1)
+
+
+class SideBySide(nn.Module):
+    """`count` networks of one shape, with their outputs joined in turn."""
+
+    count: int
+    width: int
+    depth: int
+    outputs: int
+    gated: bool = False
+
+    @nn.compact
+    def __call__(self, features: jax.Array) -> jax.Array:
+        networks = (Mlp(self.width, self.depth, self.outputs, self.gated) for _ in range(self.count))
+        return jnp.concatenate([network(features) for network in networks], axis=-1)
+
+
+class FourierOperator(nn.Module):
+    """On a whole grid of times × positions: a lift, layers h ← gelu(Wh + IFFT(R · FFT h)), and a pointwise head.
+
+    R is a complex matrix for each of the lowest `modes` on both axes. The last layer has no gelu.
+    """
+
+    width: int
+    depth: int
+    outputs: int
+    modes: int
+
+    @nn.compact
+    def __call__(self, features: jax.Array) -> jax.Array:
+        hidden, (times, positions, _) = dense(features, self.width), features.shape
+        # Few modes are kept, so products with their waves are cheaper than whole transforms.
+        in_time = np.exp(-2j * np.pi * np.outer(np.arange(1 - self.modes, self.modes), np.arange(times)) / times)
+        in_space = np.exp(-2j * np.pi * np.outer(np.arange(self.modes), np.arange(positions)) / positions)
+        back = in_space.conj() * np.where(np.arange(self.modes), 2, 1)[:, None] / (times * positions)
+        for layer in range(self.depth):
+            shape = (2, len(in_time), self.modes, self.width, self.width)
+            real, imaginary = self.param(f"mix_{layer}", nn.initializers.uniform(self.width**-2), shape, hidden.dtype)
+            waves = jnp.einsum("ft,tki->fki", in_time, jnp.einsum("kx,txi->tki", in_space, hidden))
+            waves = jnp.einsum("ft,fko->tko", in_time.conj(), (waves[..., None] * (real + 1j * imaginary)).sum(axis=2))
+            hidden = dense(hidden, self.width) + jnp.einsum("kx,tko->txo", back, waves).real
+            hidden = nn.gelu(hidden) if layer < self.depth - 1 else hidden
+        return dense(nn.gelu(dense(hidden, 2 * self.width)), self.outputs)
 
 
 def _gate(features: jax.Array, width: int) -> Callable[[jax.Array], jax.Array]:

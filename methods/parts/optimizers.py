@@ -1,6 +1,7 @@
-"""Optimizers as the training loop sees them. A step is one evaluation of the loss and its gradient."""
+"""Optimizers as the training loop sees them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,16 +13,29 @@ from methods.parts.control import choose, often, when
 from methods.parts.interface import PyTree
 
 
-class Optimizer(ABC):
+class LeastSquares(NamedTuple):
+    residuals: Callable[[PyTree], jax.Array]
+    """Of any weights: one vector, whose sum of squares is the loss."""
+    jacobian: Callable[[], jax.Array]
+    """Flattened weights × residuals, where the weights stand."""
+
+
+class Landscape(NamedTuple):
+    """The loss round the weights. What an optimizer does not use is not computed."""
+
+    loss: jax.Array
+    gradient: PyTree
+    least_squares: LeastSquares
+
+
+class Minimiser(ABC):
     """Its state starts afresh in each window, and `progress` is the share of the window's budget that is spent."""
 
     @abstractmethod
     def init(self, params: PyTree) -> PyTree: ...
 
     @abstractmethod
-    def update(
-        self, state: PyTree, params: PyTree, loss: jax.Array, gradient: PyTree, progress: jax.Array
-    ) -> tuple[PyTree, PyTree]:
+    def step(self, state: PyTree, params: PyTree, landscape: Landscape, progress: jax.Array) -> tuple[PyTree, PyTree]:
         """The new state, and the weights to evaluate next."""
 
     def allows_change(self, state: PyTree) -> jax.Array | bool:
@@ -31,6 +45,18 @@ class Optimizer(ABC):
     def best(self, state: PyTree, params: PyTree) -> PyTree:
         """The weights to predict with: `params`, unless those are only a line search's trial."""
         return params
+
+
+class Optimizer(Minimiser):
+    """One whose step is one evaluation of the loss and its gradient."""
+
+    @abstractmethod
+    def update(
+        self, state: PyTree, params: PyTree, loss: jax.Array, gradient: PyTree, progress: jax.Array
+    ) -> tuple[PyTree, PyTree]: ...
+
+    def step(self, state: PyTree, params: PyTree, landscape: Landscape, progress: jax.Array) -> tuple[PyTree, PyTree]:
+        return self.update(state, params, landscape.loss, landscape.gradient, progress)
 
 
 @dataclass(frozen=True)
@@ -88,27 +114,25 @@ class Phases(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Then(Optimizer):
+class Then(Minimiser):
     """`first` for `share` of each window's budget, and `second` for the rest."""
 
     first: Scheduled
-    second: Optimizer
+    second: Minimiser
     share: float
 
     def init(self, params: PyTree) -> Phases:
         return Phases(self.first.init(params), self.second.init(params), jnp.array(self.share == 0))
 
-    def update(
-        self, state: Phases, params: PyTree, loss: jax.Array, gradient: PyTree, progress: jax.Array
-    ) -> tuple[Phases, PyTree]:
+    def step(self, state: Phases, params: PyTree, landscape: Landscape, progress: jax.Array) -> tuple[Phases, PyTree]:
         first, params = often(
             ~state.switched,
-            lambda old: self.first.update(*old, loss, gradient, progress / max(self.share, 1e-9)),
+            lambda old: self.first.step(*old, landscape, progress / max(self.share, 1e-9)),
             (state.first, params),
         )
         second, params = when(
             state.switched,
-            lambda old: self.second.update(*old, loss, gradient, progress),
+            lambda old: self.second.step(*old, landscape, progress),
             (state.second, params),
         )
         return Phases(first, second, state.switched | (progress >= self.share)), params

@@ -11,7 +11,8 @@ import numpy as np
 from methods.parts.ansatz import Ansatz
 from methods.parts.calculus.derivatives import Field, check_pointwise
 from methods.parts.constraints import BoundaryCondition, Constraint, StartingProfile
-from methods.parts.embedding import Embedding
+from methods.parts.criteria import Criterion
+from methods.parts.embedding import ByAxis, Embedding
 from methods.parts.interface import (
     OWN_OPTIMIZER,
     Count,
@@ -30,9 +31,9 @@ from methods.parts.interface import (
 from methods.parts.loop.state import State
 from methods.parts.loop.training import Profile, Training
 from methods.parts.marching import Windows
-from methods.parts.networks import Mlp, PirateNet
-from methods.parts.optimizers import Optimizer
-from methods.parts.presets import PRESETS, OptimizerName
+from methods.parts.networks import Architecture, ChebyshevKan, Mlp, Separable
+from methods.parts.optimizers import Minimiser
+from methods.parts.presets import PRESETS, OptimizerName, Preset
 from methods.parts.residuals import FORMS, Form, FormName
 from methods.parts.sampling import Sampler, positions_at
 from methods.parts.weighting import Weighting
@@ -48,13 +49,15 @@ class Pinn(Method):
     rate_decay: Positive | None = None
     """Replaces the preset's factor by which the rate falls over a window."""
     adam_share: Share | None = None
-    """Replaces the preset's share of a window that Adam gets before L-BFGS or SSBroyden."""
+    """Replaces the preset's share of a window that Adam gets before L-BFGS, SSBroyden or `lm`."""
+    architecture: Architecture = "mlp"
+    """Tanh layers, a Chebyshev KAN, or a sum of products of one network for each coordinate."""
     width: Width = 64
     """Units in a hidden layer."""
     depth: Layers = 4
     """Hidden layers."""
     gated: bool = False
-    """Gate each hidden layer by two more layers on the inputs."""
+    """Gate each tanh layer by two more layers on the inputs."""
     modes: Modes = 10
     """Fourier modes on each axis, which make the boundary condition exact. With 0, a penalty imposes it instead."""
     mode_damping: NonNegative = 1
@@ -67,6 +70,8 @@ class Pinn(Method):
     """The weight of the residual with u_t."""
     potential_weight: Positive = 1
     """The weight of a residual that defines a helper field."""
+    exact_start: bool = False
+    """u is its window's starting profile plus τ times the network, so that the profile needs no penalty."""
     initial_weight: Positive = 100
     """The weight of a window's starting profile."""
     initial_points: Count = 256
@@ -89,17 +94,20 @@ class Pinn(Method):
 
     def network(self, outputs: int) -> nn.Module:
         """Any Flax module from features on the last axis to `outputs` values on the last axis."""
-        return Mlp(self.width, self.depth, outputs, self.gated)
+        if self.architecture == "kan":
+            return ChebyshevKan(self.width, self.depth, outputs)
+        return (Mlp if self.architecture == "mlp" else Separable)(self.width, self.depth, outputs, self.gated)
 
     def ansatz(self) -> Ansatz:
-        return Ansatz(Embedding(self.modes, self.time_scale, self.mode_damping))
+        embedding = ByAxis if self.architecture == "separable" else Embedding
+        return Ansatz(embedding(self.modes, self.time_scale, self.mode_damping))
 
     def residual(self) -> Form:
         return FORMS[self.form]
 
     def new_params(self, training: Training, key: jax.Array, profile: Profile) -> PyTree:
         """Weights for a network whose window starts at `profile`."""
-        params = training.network.init(key, jnp.zeros((1, 1, training.ansatz.embedding.size(training.problem))))
+        params = training.network.init(key, training.ansatz.inputs(training.problem))
         # Flax makes float32 weights unless it is told otherwise, whatever the method's precision.
         return jax.tree.map(lambda weights: weights.astype(float), params)
 
@@ -114,9 +122,15 @@ class Pinn(Method):
     def marching(self) -> Windows:
         return Windows(self.windows, self.first_effort)
 
-    def descent(self) -> Optimizer:
+    def criterion(self) -> Criterion:
+        return Criterion()
+
+    def preset(self) -> Preset:
+        return PRESETS[self.optimizer]
+
+    def descent(self) -> Minimiser:
         changes = {name: getattr(self, name) for name in ("learning_rate", "rate_decay", "adam_share")}
-        return replace(PRESETS[self.optimizer], **{k: v for k, v in changes.items() if v is not None}).build()
+        return replace(self.preset(), **{k: v for k, v in changes.items() if v is not None}).build()
 
     def optimizer_name(self) -> str:
         is_misnamed = self.optimizer in PRESETS and self.descent() != Pinn.descent(self)
@@ -129,6 +143,8 @@ class Pinn(Method):
             network=self.network(outputs=len(terms)),
             ansatz=self.ansatz(),
             form=self.residual(),
+            criterion=self.criterion(),
+            exact_start=self.exact_start,
             terms=terms | {"equation": self.equation_weight},
             constraints=tuple(part for part in self.constraints() if part.applies_to(problem)),
             sampler=replace(self.sampler(), dimensions=problem.dimensions),
@@ -155,7 +171,7 @@ class Pinn(Method):
     def validate(self, problem: Problem) -> None:
         training, random = self.training(problem), np.random.default_rng(0)
         shapes = jax.eval_shape(lambda: training.init(jax.random.key(0))).params
-        if type(training.network) in (Mlp, PirateNet) and type(training.ansatz) is Ansatz:
+        if (training.network.__module__, training.ansatz.__module__) == (Mlp.__module__, Ansatz.__module__):
             return  # Known to be pointwise, which spares a compilation.
         # Random weights, since a network's own first weights may shut the very layers that couple points.
         params = jax.tree.map(lambda leaf: random.normal(0, leaf.size**-0.25, leaf.shape).astype(leaf.dtype), shapes)

@@ -6,11 +6,12 @@ from typing import Literal
 import optax
 
 from methods.parts.descent.curvature import Lbfgs, SelfScaledBroyden
+from methods.parts.descent.levenberg_marquardt import LevenbergMarquardt
 from methods.parts.descent.quasi_newton import QuasiNewton
 from methods.parts.descent.soap import scale_by_soap
-from methods.parts.optimizers import Optimizer, Scheduled, Then
+from methods.parts.optimizers import Minimiser, Scheduled, Then
 
-OptimizerName = Literal["adam", "adam-plain", "adam-lbfgs", "soap", "ssbroyden"]
+OptimizerName = Literal["adam", "adam-plain", "adam-lbfgs", "soap", "ssbroyden", "lm"]
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,14 @@ class Preset:
     transformation: optax.GradientTransformation
     learning_rate: float
     rate_decay: float
-    finish: QuasiNewton | None = None
+    finish: Minimiser | None = None
     adam_share: float = 1
     linear: bool = False
     warm_up: float = 0
 
-    def build(self) -> Optimizer:
+    def build(self) -> Minimiser:
+        if self.finish and not self.adam_share:
+            return self.finish
         start = Scheduled(self.transformation, self.learning_rate, self.rate_decay, self.linear, self.warm_up)
         return start if self.finish is None else Then(start, self.finish, self.adam_share)
 
@@ -43,4 +46,5 @@ PRESETS: dict[OptimizerName, Preset] = {
     "adam-lbfgs": Preset(optax.scale_by_adam(), 1e-3, 2, QuasiNewton(Lbfgs(memory=30), hold=500), adam_share=0.5),
     "soap": steady(scale_by_soap(b1=0.98, b2=0.99, refresh_every=10)),
     "ssbroyden": Preset(optax.scale_by_adam(), 3e-3, 2, QuasiNewton(SelfScaledBroyden(), hold=300), adam_share=0.05),
+    "lm": Preset(optax.scale_by_adam(), 3e-3, 2, LevenbergMarquardt(), adam_share=0),
 }

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from methods.parts.control import when
+from methods.parts.interface import PyTree
 from methods.parts.sampling import Sampler, across, positions_at, scatter, stratified
 from methods.parts.scene import Points, Scene
 
@@ -110,3 +111,27 @@ class RefinedGrid(Refining):
 
 def _cross(scene: Scene, t: jax.Array, *space: jax.Array) -> Points:
     return Points.at(scene.window.at(t)[:, None], *(x[None, :] for x in positions_at(scene.problem, *space)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByResidual(Sampler):
+    """RAD: `points` of a uniform pool, without replacement, with p ∝ |r|^`power` / mean(|r|^`power`) + `floor`.
+
+    A window's first draw is uniform. With several residuals, r² is the sum of their squares, each over its mean.
+    """
+
+    points: int
+    pool: int
+    power: float
+    floor: float
+
+    def __post_init__(self) -> None:
+        if self.pool < self.points:
+            raise ValueError("pool must be at least points")
+
+    def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
+        pool_key, choice_key = jax.random.split(key)
+        pool = jax.random.uniform(pool_key, (1 + self.dimensions, self.pool))
+        size = _badness(scene, scatter(scene, *pool))[0] ** (self.power / 2)
+        chances = jnp.where(scene.step > 0, jnp.nan_to_num(size / size.mean(), nan=1) + self.floor, 1)
+        return state, scatter(scene, *pool[:, jax.random.choice(choice_key, self.pool, (self.points,), False, chances)])

@@ -103,3 +103,30 @@ class Scattered(Sampler):
 def scatter(scene: Scene, t: jax.Array, *space: jax.Array) -> Points:
     """One row of points, from their shares of the window and of the domain."""
     return Points.at(scene.window.at(t)[None], *(x[None] for x in positions_at(scene.problem, *space)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Nodes(Sampler):
+    """On a line: fixed shares of the window, crossed with fixed shares of the domain."""
+
+    times: np.ndarray
+    positions: np.ndarray
+
+    def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
+        t, x = jnp.asarray(self.times[:, None]), jnp.asarray(self.positions[None])
+        return state, Points.at(scene.window.at(t), *positions_at(scene.problem, x))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossedAxes(Sampler):
+    """Times, denser towards the window's ends, crossed with `positions` evenly spaced and shifted ones on each axis."""
+
+    times: int
+    positions: int
+
+    def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
+        uniform, shifts = jnp.split(jax.random.uniform(key, (self.times + self.dimensions,)), [self.times])
+        space = positions_at(
+            scene.problem, *((jnp.arange(self.positions) + shift) / self.positions for shift in shifts)
+        )
+        return state, Points.at(*jnp.ix_(scene.window.at(jnp.sin(jnp.pi / 2 * stratified(uniform)) ** 2), *space))

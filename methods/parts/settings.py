@@ -28,3 +28,7 @@ RatioCeiling = Annotated[Positive, doc("The greatest weight of the potential's r
 EnergyDrop = Annotated[
     Positive, doc("A window lasts as long as the energy would take to lose this share of itself, at its present rate.")
 ]
+
+# Of terms that are balanced.
+BalanceEvery = Annotated[Count, doc("Steps between updates of the terms' weights.")]
+BalanceMomentum = Annotated[Share, doc("The share of its old value that a term's weight keeps in an update.")]

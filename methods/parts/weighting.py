@@ -79,13 +79,28 @@ class ResidualRatio(Weighting):
 
 
 @dataclass(frozen=True)
-class ProfileFirst(Weighting):
-    """For the first `share` of a window's budget the residuals count for nothing, and constraints alone train."""
+class LeastCausal(Weighting):
+    """Each residual's own unweighted losses give wᵢ = exp(−ε Σ_{k<i} Lₖ), and the least of them weighs all."""
+
+    epsilon: float
+
+    def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
+        losses = jnp.stack([evidence.points.by_time(square) for square in evidence.losses.squares.values()], axis=1)
+        earlier = jnp.tri(len(losses), k=-1, dtype=losses.dtype) @ losses
+        causal = jnp.exp(-self.epsilon * earlier.max(axis=1))
+        return state, weights._replace(points=weights.points * evidence.points.spread(causal))
+
+
+@dataclass(frozen=True)
+class GuideFirst(Weighting):
+    """For the first `share` of a window's budget the term "guide" alone counts, and after that all the others."""
 
     share: float
 
     def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
-        return state, weights._replace(points=weights.points * (evidence.scene.progress >= self.share))
+        is_guided = evidence.scene.progress < self.share
+        terms = {name: weight * (is_guided == (name == "guide")) for name, weight in weights.terms.items()}
+        return state, weights._replace(terms=terms)
 
 
 class PerWindow(Weighting):
@@ -95,32 +110,71 @@ class PerWindow(Weighting):
         return state, weights.scaled("equation", evidence.scene.window.length**2)
 
 
+@dataclass(frozen=True)
+class Tempered(Weighting):
+    """A square over `knee` times its term's geometric mean counts only as its root, as in Huber's loss.
+
+    No smooth network fits a kink, and its few huge residuals would otherwise spoil the fit everywhere else.
+    """
+
+    knee: float
+
+    def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
+        def factors(squares: jax.Array) -> jax.Array:
+            logs = jnp.log(squares + jnp.finfo(squares.dtype).tiny)
+            return jax.nn.sigmoid(logs.mean() + jnp.log(self.knee) - logs) ** 0.5
+
+        sites = {name: each * factors(evidence.losses.violations[name]) for name, each in weights.sites.items()}
+        return state, weights._replace(points=weights.points * factors(evidence.losses.combined(weights)), sites=sites)
+
+
 class Balance(NamedTuple):
     factors: jax.Array
     made_at: jax.Array
 
 
 @dataclass(frozen=True)
-class GradientNorms(Weighting):
-    """Every `every` steps, each term's factor moves towards mean_k ‖∇Lₖ‖ / ‖∇Lᵢ‖, keeping `momentum` of itself."""
+class Balanced(Weighting):
+    """Every `every` steps, each term's factor moves towards the mean of all the terms' sizes over its own size, and
+    keeps `momentum` of itself.
+    """
 
     every: int
     momentum: float
+
+    @abstractmethod
+    def sizes(self, weights: Weights, evidence: Evidence) -> jax.Array:
+        """In the order of the terms' names."""
 
     def init(self, weights: Weights) -> Balance:
         return Balance(jnp.ones(len(weights.terms)), jnp.zeros((), int))
 
     def update(self, state: Balance, weights: Weights, evidence: Evidence) -> tuple[Balance, Weights]:
-        def times(factors: jax.Array) -> Weights:
-            terms = zip(sorted(weights.terms.items()), factors, strict=True)
-            return weights._replace(terms={name: weight * factor for (name, weight), factor in terms})
-
         def rebalance(state: Balance) -> Balance:
-            each_alone = jnp.eye(len(weights.terms))
-            norms = jax.lax.map(lambda alone: optax.tree.norm(evidence.gradient(times(alone))), each_alone)
-            target = norms.mean() / (norms + 1e-5 * norms.mean())
+            sizes = self.sizes(weights, evidence)
+            target = sizes.mean() / (sizes + 1e-5 * sizes.mean())
             target = jnp.where(jnp.isfinite(target), target, state.factors)
             return Balance(self.momentum * state.factors + (1 - self.momentum) * target, evidence.scene.step)
 
         state = when(evidence.scene.step - state.made_at >= self.every, rebalance, state)
-        return state, times(state.factors)
+        return state, _times(weights, state.factors)
+
+
+class GradientNorms(Balanced):
+    """A term's size is ‖∇L‖."""
+
+    def sizes(self, weights: Weights, evidence: Evidence) -> jax.Array:
+        each_alone = jnp.eye(len(weights.terms))
+        return jax.lax.map(lambda alone: optax.tree.norm(evidence.gradient(_times(weights, alone))), each_alone)
+
+
+class TangentKernel(Balanced):
+    """A term's size is the mean of its neural tangent kernel's diagonal, ‖∇r‖² at each point."""
+
+    def sizes(self, weights: Weights, evidence: Evidence) -> jax.Array:
+        return jnp.stack([size for _, size in sorted(evidence.sensitivities().items())])
+
+
+def _times(weights: Weights, factors: jax.Array) -> Weights:
+    terms = zip(sorted(weights.terms.items()), factors, strict=True)
+    return weights._replace(terms={name: weight * factor for (name, weight), factor in terms})

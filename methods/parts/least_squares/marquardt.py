@@ -12,9 +12,9 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.lax import linalg
 
 from methods.parts.control import pick
+from methods.parts.descent.normal_equations import damped_solver
 from methods.parts.least_squares import network
 from methods.parts.least_squares.jacobian import Jacobian
 from methods.parts.least_squares.network import Weights
@@ -55,12 +55,8 @@ def direction(
     room = jnp.maximum(log_widths - np.log(NARROWEST * 2 * np.pi / residuals.shape[1]), 1e-3)
     on_hidden = jnp.stack([jnp.ones_like(room), jnp.exp(-2 * jnp.minimum(log_widths, 0)), 1 + room**-2], 1)
     scales = jnp.append(jnp.full(outputs, OUTPUT_DAMPING * jnp.minimum(loss, 1)), hidden_damping * loss * on_hidden)
-    diagonal = np.diag_indices(len(gram))
-    guard = ROUNDING * (1 + damping) * (gram[diagonal] + ROUNDING)
-    damped = gram.at[diagonal].add(damping * scales + guard)
-    # The matrix is symmetric, and its transpose is already laid out as LAPACK wants it.
-    factor = linalg.cholesky(damped.T, symmetrize_input=False)
-    flat = -jax.scipy.linalg.cho_solve((factor, True), gradient)
+    guard = ROUNDING * (1 + damping) * (jnp.diag(gram) + ROUNDING)
+    flat = -damped_solver(gram, damping * scales + guard)(gradient)
     return {"hidden": flat[outputs:].reshape(hidden.shape), "output": flat[:outputs].reshape(len(residuals), -1)}
 
 

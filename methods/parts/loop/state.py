@@ -9,13 +9,14 @@ from methods.parts.scene import Points, Weights, Window
 
 
 class Batch(NamedTuple):
-    """What changes when points are drawn."""
+    """What the loss is made of, beside its weights."""
 
     key: jax.Array
     points: Points
     sampler: PyTree
     constraints: tuple[PyTree, ...]
     drawn_at: jax.Array
+    criterion: PyTree
 
 
 class State(NamedTuple):

@@ -6,37 +6,16 @@ import numpy as np
 import pytest
 from commands import cahn_hilliard, case_of
 from numpy.testing import assert_allclose
+from scenes import KEY, PROBLEM, evidence, scene, weights
 
-from methods.parts.constraints import BoundaryCondition, ConservedMass, Memory, StartingProfile
+from methods.parts.constraints import BoundaryCondition, ConservedMass, HeldProfile, Memory, StartingProfile
 from methods.parts.marching import EnergyWindows, GrowingInterval, Windows
 from methods.parts.networks import PirateNet
 from methods.parts.reallocation import CausalSlabs, ReallocatedGrid
 from methods.parts.refinement import RefinedGrid, RefinedPoints
-from methods.parts.residuals import FORMS
 from methods.parts.sampling import Grid, Scattered
-from methods.parts.scene import Evidence, Losses, Points, Scene, Weights, Window
-from methods.parts.weighting import CausalWeights, GradientNorms, PerWindow, ProfileFirst, ResidualRatio, Stage
-
-PROBLEM = cahn_hilliard(0.1, 2.0, "cos(pi*x)")
-KEY = jax.random.key(0)
-
-
-def scene(u=lambda t, x: t + 0 * x, window=(0, 0.0, 1.0), step=0, progress=0.0, problem=PROBLEM):
-    def field(t, x):
-        return u(t, x)[..., None]
-
-    return Scene(problem, FORMS["fourth-order"], field, Window(*map(jnp.array, window)), jnp.array(step), progress)
-
-
-def evidence(by_time, potential=None, initial=0.0, gradient=None, **options):
-    squares = {"equation": by_time} | ({} if potential is None else {"potential": potential})
-    losses = Losses({name: jnp.array(row, float)[:, None] for name, row in squares.items()}, {"initial": initial})
-    points = Points((jnp.arange(len(by_time))[:, None] + 1) / 10, jnp.zeros((1, 1)))
-    return Evidence(scene(**options), points, True, losses, gradient)
-
-
-def weights(times=3, **terms):
-    return Weights({"equation": 1.0, "initial": 10.0} | terms, jnp.ones((times, 1)))
+from methods.parts.scene import Evidence, Losses, Weights, Window
+from methods.parts.weighting import CausalWeights, GradientNorms, GuideFirst, PerWindow, ResidualRatio, Stage
 
 
 @pytest.mark.parametrize(("with_initial", "exponents"), [(False, [0, 0.5, 1.5]), (True, [1, 1.5, 2.5])])
@@ -80,8 +59,11 @@ def test_gradient_norms_are_balanced_with_momentum():
 
 
 def test_residuals_wait_for_the_profile_and_scale_with_the_window():
-    early, late = (ProfileFirst(0.1).update((), weights(), evidence([1] * 3, progress=p))[1] for p in (0.09, 0.1))
-    assert (early.points.sum(), late.points.sum()) == (0, 3)
+    early, late = (GuideFirst(0.1).update((), weights(guide=2), evidence([1] * 3, progress=p))[1] for p in (0.09, 0.1))
+    assert early.terms == {"equation": 0, "initial": 0, "guide": 2}
+    assert late.terms == {"equation": 1, "initial": 10, "guide": 0}
+    held = HeldProfile(1, positions=101)
+    assert held.penalty(held.init(PROBLEM), scene(lambda t, x: t + jnp.cos(jnp.pi * x))) == pytest.approx(1 / 3, 0.01)
     assert PerWindow().update((), weights(), evidence([1] * 3, window=(1, 1.0, 1.5)))[1].terms["equation"] == 0.25
 
 
@@ -159,7 +141,8 @@ def test_the_ends_are_joined_up_to_the_third_derivative():
 @pytest.mark.parametrize(("boundary", "penalty"), [("no-flux", 4**2), ("dirichlet", (1 + 9) / 2)])
 def test_a_wall_s_penalty(boundary, penalty):
     problem = case_of(equation="u_t = u_xx", boundary=boundary, initial="2*x").definition.problem
-    assert BoundaryCondition(1, 2).penalty(jnp.zeros(2), scene(lambda t, x: x**4 + 0 * t, problem=problem)) == penalty
+    walled = scene(lambda t, x: x**4 + 0 * t, problem=problem)
+    assert BoundaryCondition(1, 2).penalty(jnp.zeros(2), walled) == pytest.approx(penalty)
 
 
 def test_without_an_energy_windows_follow_the_change_of_u():
@@ -185,16 +168,16 @@ def test_bc_pinn_remembers_every_earlier_segment_and_no_other():
         window = windows.following(finished)
         state = part.carry_over(state, finished, window)
     state = part.draw(state, KEY, scene(window=window))
-    assert part.penalty(state, scene(lambda t, x: t + x + jnp.where(t < 0.25, 1, 3), window)) < 1e-12
-    assert part.penalty(state, scene(lambda t, x: t + x, window)) == pytest.approx((1 + 9) / 2, rel=0.05)
+    assert part.penalty(state, scene(lambda t, x: t + x + 3 + 9 * (t >= 0.5), window)) < 1e-12
+    assert part.penalty(state, scene(lambda t, x: t + x + 3 * (t < 0.25), window)) == pytest.approx(9 / 2, rel=0.05)
 
 
 def test_windows_share_time_and_budget():
     windows = Windows(4, first_effort=2)
     second = windows.following(scene(window=windows.first(PROBLEM)))
-    assert tuple(second) == (1, 0.25, 0.5)
+    assert second[:3] == (1, 0.25, 0.5)
     assert windows.progress_in(windows.first(PROBLEM), 0.2) == windows.progress_in(second, 0.5) == 0.5
-    assert tuple(GrowingInterval(4).following(scene(window=second))) == (2, 0, 0.75)
+    assert GrowingInterval(4).following(scene(window=second))[:3] == (2, 0, 0.75)
 
 
 def test_energy_windows_are_short_while_the_energy_falls_fast():

@@ -2,10 +2,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from commands import CASE
+from commands import CASE, case_of
 
 from benchmarks.auditing.check import check_method
 from benchmarks.planning.catalog import built_in_methods
+from benchmarks.planning.releases import read_releases
 from benchmarks.refereeing.compiled import Compiled, Traced
 from benchmarks.refereeing.spans import Stretch
 from methods.apm import Apm
@@ -22,8 +23,8 @@ from references.solver.solution import load_reference
 GENTLE = load_case(str(CASE))
 
 
-@pytest.mark.parametrize("name", built_in_methods())
-def test_every_method_keeps_the_contract(name):
+@pytest.mark.parametrize("name", ["marquardt", *sorted(built_in_methods().keys() - read_releases().keys())])
+def test_a_method_keeps_the_contract_across_processes(name):
     findings = check_method(name)
     assert "resuming" in findings, findings
     assert not any(findings.values()), findings
@@ -84,7 +85,7 @@ def test_without_a_warm_start_piratenet_starts_each_window_from_that_window_s_pr
     def profiles(key):
         state = training.init(key)
         state = state._replace(params=method.new_params(training, key, lambda x: -jnp.sin(jnp.pi * x)))
-        following = training._next_window(state)
+        following = training._next_window(state, 0.5)
         return [
             training.field(s.params, s.window)(state.window.end[None, None], x[None])[0, :, 0]
             for s in (state, following)
@@ -98,7 +99,7 @@ def test_a_wild_network_cannot_spoil_ssbroyden_s_next_window(float64):
     training = SsBroyden().training(GENTLE.definition.problem)
     state = jax.jit(training.init)(jax.random.key(0))
     wild = state._replace(params=jax.tree.map(lambda weights: 1000 * weights, state.params))
-    assert max(np.abs(leaf).max() for leaf in jax.tree.leaves(jax.jit(training._next_window)(wild).params)) < 5
+    assert max(np.abs(leaf).max() for leaf in jax.tree.leaves(jax.jit(training._next_window)(wild, 0.5).params)) < 5
 
 
 @pytest.mark.parametrize("form", ["fourth-order", "potential"])
@@ -117,3 +118,15 @@ def test_a_method_chooses_its_ansatz_and_its_residual(form):
     method = Compiled(Traced(Chosen(width=4, depth=1, modes=1, positions=8), GENTLE.definition.problem, 8))
     losses = method.advance(method.init(0), Stretch(3, 0, 0.5))[1].losses
     assert losses["initial"] < 1e-12 < losses["equation"] and ("potential" in losses) == (form == "potential")
+
+
+@pytest.mark.parametrize("boundary", ["periodic", "dirichlet"])
+def test_an_exact_start_holds_in_every_window(boundary):
+    problem = case_of(equation="u_t = u_xx", boundary=boundary, initial="2 + cos(pi*x)").definition.problem
+    method, x = Causal(width=4, depth=1, modes=1, positions=8, windows=3, exact_start=True), np.linspace(-1, 1, 9)
+    compiled = Compiled(Traced(method, problem, 9))
+    leaves, info = compiled.advance(compiled.init(0), Stretch(30, 0, 1))
+    start, before, after, end = compiled.predict(leaves, np.array([0, 2 / 3 - 1e-6, 2 / 3 + 1e-6, 1]), x)
+    assert np.allclose(start, problem.initial(x), atol=1e-6) and np.allclose(before, after, atol=1e-4)
+    assert info.losses["initial"] < 1e-12 and np.abs(end - after).max() > 1e-3
+    assert np.allclose(end[[0, -1]], 1, atol=1e-5) == (boundary == "dirichlet")
