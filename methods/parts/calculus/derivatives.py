@@ -122,9 +122,9 @@ def _propagate(closed: core.ClosedJaxpr, inputs: Sequence[Any], order: int) -> l
 
 
 def _apply(jaxpr: core.Jaxpr, equation: core.JaxprEqn, operands: list[Any], order: int) -> Sequence[Any]:
-    name, operation = equation.primitive.name, _as_function(jaxpr, equation)
+    name, operation = equation.primitive.name, as_function(jaxpr, equation)
     varies = [isinstance(operand, Jet) for operand in operands]
-    is_real = [jnp.issubdtype(_type_of(variable).dtype, jnp.inexact) for variable in equation.outvars]
+    is_real = [jnp.issubdtype(type_of(variable).dtype, jnp.inexact) for variable in equation.outvars]
     if not any(varies) or not any(is_real):
         return operation(*(_features_last(item.x[0]) if isinstance(item, Jet) else item for item in operands))
     if name == "jit":
@@ -152,7 +152,7 @@ def _in_full(jet: Jet) -> Jet:
     return jet.map(lambda part: _features_last(part if part is jet.x[0] else jnp.broadcast_to(part, jet.x[0].shape)))
 
 
-def _type_of(atom: Any) -> Any:
+def type_of(atom: Any) -> Any:
     return atom.aval
 
 
@@ -164,7 +164,7 @@ def _is_outer_sum(operands: list[Any], result: Any) -> bool:
 def _is_dense_layer(equation: core.JaxprEqn, operands: list[Any]) -> bool:
     if equation.primitive.name != "dot_general" or [isinstance(item, Jet) for item in operands] != [True, False]:
         return False
-    inputs, weights = map(_type_of, equation.invars)
+    inputs, weights = map(type_of, equation.invars)
     return weights.ndim == 2 and equation.params["dimension_numbers"] == (((inputs.ndim - 1,), (0,)), ((), ()))
 
 
@@ -176,7 +176,7 @@ def _dense(weights: jax.Array, inputs: Jet) -> Jet:
     return inputs.map(product)
 
 
-def _as_function(jaxpr: core.Jaxpr, equation: core.JaxprEqn) -> jets.Operation:
+def as_function(jaxpr: core.Jaxpr, equation: core.JaxprEqn) -> jets.Operation:
     primitive = equation.primitive
     if primitive.name in {*ARITHMETIC, *ELEMENTWISE, *LINEAR} and not primitive.multiple_results:
         return lambda *operands: [primitive.bind(*operands, **equation.params)]

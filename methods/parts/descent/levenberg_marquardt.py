@@ -46,6 +46,7 @@ class LevenbergMarquardt(Minimiser):
     easing: float = 1.5
     tightening: float = 3
     rounds: int = 12
+    worthwhile: float = 0
     momentum: float = 0.7
     decay: float = 1
     """The mean square of the weights is added to the loss with this factor on the loss, once that is small."""
@@ -89,7 +90,7 @@ class LevenbergMarquardt(Minimiser):
 
             def is_gaining(carry: tuple[Search, Search, jax.Array]) -> jax.Array:
                 before, now, rounds = carry
-                return (rounds < 2) | ((rounds < self.rounds) & (now.cost < before.cost))
+                return (rounds < 2) | ((rounds < self.rounds) & (now.cost < before.cost - self.worthwhile * loss))
 
             before, now, _ = jax.lax.while_loop(is_gaining, bend, (start, start, jnp.zeros((), int)))
             best = choose(now.cost < before.cost, now, before)
