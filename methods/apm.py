@@ -29,6 +29,8 @@ class Apm(Pinn):
     form: Literal["potential"] = "potential"
     ratio_floor: settings.RatioFloor = 300
     ratio_ceiling: settings.RatioCeiling = 1000
+    ratio_means: Literal["plain", "causal"] = "plain"
+    """Whether the ratio's two losses have the causal weights in them, as in the paper's equation 21."""
     time_scale: Positive = 10
     times: settings.Times = 16
     positions: settings.Positions = 128
@@ -60,7 +62,6 @@ class Apm(Pinn):
         )
 
     def weightings(self) -> tuple[Weighting, ...]:
-        return (
-            ResidualRatio(self.ratio_floor, self.ratio_ceiling),
-            CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent),
-        )
+        ratio = ResidualRatio(self.ratio_floor, self.ratio_ceiling)
+        causal = CausalWeights(self.epsilon, self.stages, self.converged, self.stage_share, self.initial_in_exponent)
+        return (ratio, causal) if self.ratio_means == "plain" else (causal, ratio)

@@ -60,7 +60,10 @@ class CausalWeights(Weighting):
 
 @dataclass(frozen=True)
 class ResidualRatio(Weighting):
-    """Each helper field's loss L₂ is weighted by L₁/L₂, kept between `floor` and `ceiling`. L₁ is the equation's."""
+    """Each helper field's loss L₂ is weighted by L₁/L₂, kept between `floor` and `ceiling`. L₁ is the equation's.
+
+    Both are means under the points' weights so far.
+    """
 
     floor: float
     ceiling: float
@@ -70,7 +73,7 @@ class ResidualRatio(Weighting):
             raise ValueError("ratio_floor must be at most ratio_ceiling")
 
     def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
-        means = {name: square.mean() for name, square in evidence.losses.squares.items()}
+        means = {name: jnp.mean(weights.points * square) for name, square in evidence.losses.squares.items()}
         equation = means.pop("equation")
         for name, potential in means.items():
             ratio = equation / jnp.maximum(potential, jnp.finfo(potential.dtype).tiny)

@@ -192,3 +192,13 @@ def test_rows_under_the_reference_s_own_error_tie_and_keep_their_exact_scores():
     shown = [(line["rank"].text, line["median"].text[0]) for line in leaderboard.lines(board)[:3]]
     assert shown == [("1", "<"), ("1", "<"), ("3", "1")]
     assert list(frames.leaderboard_rows([board])["median"][:2]) == [1e-14, 1e-13]
+
+
+def test_tracks_are_ranked_apart_with_the_networks_first():
+    records = [make_record("basis", 1e-9, method={"track": "hybrid"}), make_record("net", 1e-3)]
+    boards = rank(unsaved(records))
+    assert [(board.track, board.rows[0].label, board.rank(board.rows[0])) for board in boards] == [
+        ("network", "net", 1), ("hybrid", "basis", 1),
+    ]  # fmt: skip
+    assert "hybrid track" in boards[1].title and leaderboard.HYBRID in leaderboard.notes(boards[1])
+    assert dict(frames.run_rows(unsaved(records))[["method", "track"]].values) == {"basis": "hybrid", "net": "network"}
