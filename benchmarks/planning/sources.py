@@ -41,9 +41,11 @@ def source_hash(path: Path) -> str:
 
 
 def harness_hash() -> str:
-    """Of all the code that a worker runs, apart from the methods' own modules."""
+    """Of all the code that a worker runs, apart from the methods' own modules, and of the built-in equations."""
     patterns = ("benchmarks/**/*.py", "methods/parts/**/*.py", "references/**/*.py", "reports/store/*.py")
-    return digest({path.relative_to(ROOT).as_posix(): path for glob in patterns for path in ROOT.glob(glob)})
+    code = digest({path.relative_to(ROOT).as_posix(): path for glob in patterns for path in ROOT.glob(glob)})
+    equations = [path.read_text("utf-8") for path in sorted(ROOT.glob("references/equations/*.toml"))]
+    return hashlib.sha256(repr([code, equations]).encode()).hexdigest()[:16]
 
 
 def digest(files: dict[str, Path]) -> str:

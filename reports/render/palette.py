@@ -20,8 +20,22 @@ BUILT_IN = {
     "piratenet": "#882255",
     "ssbroyden": "#117733",
     "gauss-newton": "#000000",
+    "marquardt": "#e8000b",
+    "separable": "#004488",
 }
-SPARE = ("#cc6677", "#44aa99", "#aa4499", "#661100", "#6699cc", "#ddcc77", "#fbafe4", "#88ccee")
+SPARE = (
+    "#cc6677",
+    "#44aa99",
+    "#aa4499",
+    "#661100",
+    "#6699cc",
+    "#ddcc77",
+    "#fbafe4",
+    "#88ccee",
+    "#555555",
+    "#bbcc33",
+    "#ee8866",
+)
 
 Colours = dict[str, str]
 

@@ -201,6 +201,14 @@ def test_the_classics_match_third_parties_values(name, x, values, within):
     )
 
 
+def test_the_bubbles_match_a_third_party_s_values():
+    # PINNStudio's, good to 1e-4.
+    u = fresh_reference(case_of(**load_case("bubbles").definition.model_dump() | {"grid": [5, 20, 20]})).u
+    np.testing.assert_allclose(
+        [u[1, 10, 14], u[2, 16, 10], u[4, 15, 10]], [0.08594541, 0.43615004, 0.86692075], atol=1e-4
+    )
+
+
 def test_the_stripes_match_a_third_party_s_values():
     """From PINNStudio's files, which are good to 5e-4."""
     u = fresh_reference(case_of(**load_case("stripes").definition.model_dump() | {"grid": [6, 20, 20]})).u
