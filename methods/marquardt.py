@@ -32,14 +32,14 @@ class Marquardt(Pinn):
 
     precision: Precision = "float64"
     optimizer: OptimizerName = "lm"
-    width: Width = 10
-    depth: Layers = 4
-    modes: Modes = 3
+    width: Width = 9
+    depth: Layers = 5
+    modes: Modes = 2
     time_scale: Positive = 2
     form: FormName = "potential"
     exact_start: Literal[False] = False
-    initial_weight: Positive = 2
-    initial_points: Count = 192
+    initial_weight: Positive = 0.5
+    initial_points: Count = 128
     """Positions of the starting profile; on the plane, eight times as many."""
     windows: Annotated[int, Ge(12), Le(4096)] = 256
     """The most windows in a sweep."""
@@ -47,13 +47,13 @@ class Marquardt(Pinn):
     warm_start: Literal[True] = True
     carry_time: Literal[False] = False
     redraw_every: Whole = 10
-    points: Count = 768
+    points: Count = 512
     """Collocation points."""
     steep_share: Share = 0.4
     """The share of the points that gathers where u is steep."""
     error_share: Share = 0.3
     """The share that gathers where the residual is large."""
-    knee: Positive = 100
+    knee: Positive = 1000
     """A squared residual over this many times the typical one counts only as its root."""
     scouting: Annotated[float, Gt(0), Le(0.5)] = 0.12
     """The share of the budget for the first sweep."""

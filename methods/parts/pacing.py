@@ -55,10 +55,11 @@ class PacedWindows(Windows):
     focus: float = 0.15
     """The second sweep's work in a stretch of time goes as the first's loss there, to this power."""
     grading: float = 3
+    """The first sweep's windows grow geometrically from this many times the time in which u would change by itself."""
     onset: float = 2
+    """Within the first of those, the second sweep's time goes as its work to one more than this power."""
 
     def first(self, problem: Problem) -> Window:
-        # A fast start gets windows that grow geometrically, from the time in which u would change by itself.
         space = [x[None] for x in even_positions(problem, 512)]
         formulas = [problem.equation.direct, terms.field(UNKNOWN)]
         rate, size = (jnp.std(each) for each in evaluated(formulas, held_still(problem), jnp.zeros((1, 1)), *space))

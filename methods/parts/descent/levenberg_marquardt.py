@@ -43,14 +43,16 @@ class LevenbergMarquardt(Minimiser):
     """A step forms one Jacobian, and raises the damping until the loss falls."""
 
     damping: float = 0.01
+    """λ at first, over the loss. It is divided by `easing` after a success, and multiplied by `tightening` if not."""
     easing: float = 1.5
     tightening: float = 3
     rounds: int = 12
-    worthwhile: float = 0
+    worthwhile: float = 0.005
+    """Rounds go on while each gains this share of the loss."""
     momentum: float = 0.7
-    decay: float = 1
-    """The mean square of the weights is added to the loss with this factor on the loss, once that is small."""
-    decay_below: float = 1e-6
+    decay: float = 2
+    decay_cap: float = 3e-6
+    """The weights' mean square counts `decay` times the loss, but at most `decay_cap` times the trace of JᵀJ."""
 
     def init(self, params: PyTree) -> Stride:
         weights = ravel_pytree(params)[0]
@@ -69,7 +71,7 @@ class LevenbergMarquardt(Minimiser):
         product = gram(jacobian.T if is_wide else jacobian)
         rounding = 4 * jnp.finfo(loss.dtype).eps * jnp.diag(product) + jnp.finfo(loss.dtype).tiny
         # At a large loss the pull would win, and leave u = 0.
-        pull = jnp.minimum(self.decay * loss, self.decay_below * jnp.trace(product)) / len(weights)
+        pull = jnp.minimum(self.decay * loss, self.decay_cap * jnp.trace(product)) / len(weights)
 
         def reached(move: jax.Array, residuals: jax.Array) -> Search:
             return Search(move, residuals, residuals @ residuals + pull * move @ (2 * weights + move))
