@@ -4,8 +4,9 @@ From the authors' Burgers code: four subdomains with widths of 20, a weight of 2
 terms, and Adam. Their sizes: 3,000 points a subdomain, 99 an interface, and 15,000 steps.
 
 Our choices: each output and its derivatives below the form's order must agree, which holds any equation's flux; one
-summed loss, where they step on each subdomain's in turn; plain tanh, where they train its slope; the potential form;
-and smaller sizes. Every network runs at every point, so a step costs more than in code made for the purpose.
+summed loss, where they step on each subdomain's in turn; plain tanh, where they train its slope; inputs scaled to each
+subdomain; the potential form; and smaller sizes. Every network runs at every point, so a step costs more than in code
+made for the purpose. There are two subdomains, since Adam needs far longer to join four.
 """
 
 from dataclasses import dataclass
@@ -15,8 +16,8 @@ import flax.linen as nn
 from annotated_types import Ge, Le
 
 from methods.parts.ansatz import Ansatz, Piecewise
-from methods.parts.constraints import BoundaryCondition, Constraint, Interfaces
-from methods.parts.interface import Count, Layers, Modes, NonNegative, Positive, Width
+from methods.parts.constraints import Constraint, Interfaces
+from methods.parts.interface import Count, Layers, NonNegative, Positive, Width
 from methods.parts.networks import SideBySide
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
@@ -31,7 +32,8 @@ class Cpinn(Pinn):
     architecture: Literal["mlp"] = "mlp"
     width: Width = 20
     depth: Layers = 3
-    modes: Modes = 0
+    modes: Literal[0] = 0
+    mode_damping: Literal[0] = 0
     form: FormName = "potential"
     potential_weight: Positive = 10
     initial_weight: Positive = 20
@@ -39,7 +41,7 @@ class Cpinn(Pinn):
     periodic_weight: NonNegative = 20
     points: Count = 256
     """Collocation points in a batch."""
-    pieces: Annotated[int, Ge(2), Le(16)] = 4
+    pieces: Annotated[int, Ge(2), Le(16)] = 2
     """Equal subdomains."""
     interface_weight: Positive = 20
     """The weight of the jumps between them."""
@@ -54,9 +56,7 @@ class Cpinn(Pinn):
         return Scattered(points=self.points, every=self.redraw_every)
 
     def constraints(self) -> tuple[Constraint, ...]:
-        # Waves are periodic, but the two ends have different networks.
-        start, ends = super().constraints()[0], BoundaryCondition(self.periodic_weight, times=32)
-        return start, ends, Interfaces(self.interface_weight, times=16, pieces=self.pieces)
+        return *super().constraints(), Interfaces(self.interface_weight, times=16, pieces=self.pieces)
 
     def objection(self, problem: Problem) -> str | None:
         return "it takes only problems in one dimension" if problem.dimensions > 1 else None

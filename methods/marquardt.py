@@ -4,8 +4,7 @@ From the sources: Levenberg–Marquardt with geodesic acceleration, and time mar
 
 Our choices: an ordinary tanh network of t and Fourier modes, narrow and deep; the acceleration carried to higher
 orders, with momentum; a quick first sweep that sizes the windows of the second; points that gather where u is steep,
-where it errs and at a window's ends; the equation's residual measured per window; outliers that count less; and every
-size and weight.
+where it errs and at a window's ends; the equation's residual measured per window; and every size and weight.
 """
 
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from methods.parts.presets import OptimizerName
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
 from methods.parts.steepness import SteepPoints, SteepStart
-from methods.parts.weighting import PerWindow, Tempered, Weighting
+from methods.parts.weighting import PerWindow, Weighting
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class Marquardt(Pinn):
     time_scale: Positive = 2
     form: FormName = "potential"
     exact_start: Literal[False] = False
-    initial_weight: Positive = 0.5
-    initial_points: Count = 128
+    initial_weight: Positive = 2
+    initial_points: Count = 256
     """Positions of the starting profile; on the plane, eight times as many."""
     windows: Annotated[int, Ge(12), Le(4096)] = 256
     """The most windows in a sweep."""
@@ -53,8 +52,6 @@ class Marquardt(Pinn):
     """The share of the points that gathers where u is steep."""
     error_share: Share = 0.3
     """The share that gathers where the residual is large."""
-    knee: Positive = 1000
-    """A squared residual over this many times the typical one counts only as its root."""
     scouting: Annotated[float, Gt(0), Le(0.5)] = 0.12
     """The share of the budget for the first sweep."""
     patience: Positive = 1
@@ -69,11 +66,11 @@ class Marquardt(Pinn):
         )
 
     def constraints(self) -> tuple[Constraint, ...]:
-        start = SteepStart(self.initial_weight, self.initial_points, self.steep_share, self.error_share)
+        start = SteepStart(self.initial_weight, self.initial_points, self.steep_share)
         return start, *super().constraints()[1:]
 
     def marching(self) -> Windows:
         return PacedWindows(self.windows, self.first_effort, scouting=self.scouting, patience=self.patience)
 
     def weightings(self) -> tuple[Weighting, ...]:
-        return PerWindow(), Tempered(self.knee)
+        return (PerWindow(),)

@@ -27,16 +27,16 @@ class SeparablePinn(Pinn):
 
     optimizer: OptimizerName = "soap"
     architecture: Literal["separable"] = "separable"
-    width: Width = 32
+    width: Width = 40
     depth: Layers = 2
-    modes: Modes = 16
+    modes: Modes = 20
     mode_damping: NonNegative = 0.5
     time_scale: Positive = 2
     form: FormName = "potential"
     initial_weight: Positive = 3
     initial_points: Count = 96
     """Positions of the starting profile on each axis."""
-    windows: Width = 8
+    windows: Width = 12
     first_effort: Positive = 2
     energy_drop: settings.EnergyDrop = 0.3
     times: settings.Times = 4

@@ -42,29 +42,34 @@ class Ansatz:
 
 
 class Centred(Ansatz):
-    """The time input is 0 in the middle of the window, and u is in units of a start that exceeds 1."""
+    """The time input is 0 in the middle of the window, and the outputs have a unit that suits the start.
+
+    That is its size if over 1. A small start may well grow, so it gets 30 times its size, up to 1.
+    """
 
     def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
-        unit = float(max(1, np.abs(problem.initial(*np.ix_(*problem.region.grid((257,) * len(space))))).max()))
+        size = float(np.abs(problem.initial(*np.ix_(*problem.region.grid((257,) * len(space))))).max())
+        unit = max(size, min(30 * size, 1)) if size > 1e-12 else 1
         return super().outputs(problem, lambda features: unit * network(features), tau - 0.5, t, *space)
 
 
 @dataclass(frozen=True)
 class Piecewise(Ansatz):
-    """A line is cut into equal pieces. The network has outputs for each in turn, and a point takes its own piece's."""
+    """A line is cut into equal pieces. The network has outputs for each in turn, and a point takes its own piece's.
+
+    It is shown the position within that piece, stretched to the whole line.
+    """
 
     pieces: int
 
     def outputs(self, problem: Problem, network: Network, tau: jax.Array, t: jax.Array, *space: jax.Array) -> jax.Array:
-        cuts = np.linspace(*problem.domain, self.pieces + 1)[1:-1].tolist()
-
-        def own(features: jax.Array) -> jax.Array:
-            chosen, *later = jnp.split(network(features), self.pieces, axis=-1)
-            for cut, outputs in zip(cuts, later, strict=True):
-                chosen = jnp.where(space[0][..., None] >= cut, outputs, chosen)
-            return chosen
-
-        return super().outputs(problem, own, tau, t, *space)
+        (x,), left = space, problem.domain[0]
+        piece = (x[..., None] >= np.linspace(*problem.domain, self.pieces + 1)[1:-1]).sum(axis=-1)
+        stretched = left + self.pieces * (x - left) - problem.length * piece
+        chosen, *later = jnp.split(super().outputs(problem, network, tau, t, stretched), self.pieces, axis=-1)
+        for number, outputs in enumerate(later, start=1):
+            chosen = jnp.where(piece[..., None] == number, outputs, chosen)
+        return chosen
 
 
 class FourierSeries(Ansatz):

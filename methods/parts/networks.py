@@ -8,6 +8,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+from numpy.polynomial import chebyshev
 
 Architecture = Literal["mlp", "kan", "separable"]
 
@@ -80,16 +81,16 @@ class ChebyshevKan(nn.Module):
 
     @nn.compact
     def __call__(self, features: jax.Array) -> jax.Array:
+        # As powers, whose derivatives are cheaper than the recurrence's. High degrees start small, or theirs are wild.
+        series = np.diag(1 / np.arange(1, self.degree + 1) ** 2)
+        to_powers = [np.pad(chebyshev.cheb2poly([0, *row]), (0, self.degree))[: self.degree + 1] for row in series]
         hidden = features
-        for width in (*[self.width] * self.depth, self.outputs):
-            z = jnp.tanh(hidden)
-            before, polynomials = jnp.ones_like(z), [z]
-            while len(polynomials) < self.degree:
-                polynomials.append(2 * z * polynomials[-1] - before)
-                before = polynomials[-2]
-            # Small high degrees, whose derivatives would be wild through a few layers.
-            scales = jnp.repeat(1 / jnp.arange(1, self.degree + 1, dtype=z.dtype) ** 2, z.shape[-1])
-            hidden = nn.Dense(width, param_dtype=z.dtype)(jnp.concatenate(polynomials, axis=-1) * scales)
+        for layer, width in enumerate((*[self.width] * self.depth, self.outputs)):
+            z, shape = jnp.tanh(hidden), (self.degree, hidden.shape[-1], width)
+            coefficients = self.param(f"c_{layer}", nn.initializers.normal(shape[1] ** -0.5), shape, z.dtype)
+            constant, *factors = jnp.einsum("dk,dio->kio", np.array(to_powers, z.dtype), coefficients)
+            hidden = self.param(f"b_{layer}", nn.initializers.zeros, (width,), z.dtype) + constant.sum(axis=0)
+            hidden += sum(z**power @ factor for power, factor in enumerate(factors, start=1))
         return hidden
 
 

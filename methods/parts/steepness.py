@@ -16,6 +16,8 @@ from references.problem import Problem
 
 CELLS = {1: 1024, 2: 64}
 """On each axis, by the dimensions."""
+WORST = 5
+"""Times the mean residual."""
 CANDIDATES = 32
 """Stored values of a starting profile, for each one in training."""
 
@@ -62,7 +64,8 @@ def _with_mean_1(sizes: jax.Array) -> jax.Array:
 class SteepPoints(Sampler):
     """A shifted lattice that is denser towards the window's ends, as Chebyshev points are.
 
-    In space, `steep_share` of the density follows the steepness, `error_share` the residual, and the rest is even.
+    In space, `steep_share` of the density follows the steepness, and `error_share` the residual. That is taken
+    after the window's start, and capped, since at a kink it is huge whatever the weights.
     """
 
     points: int
@@ -75,10 +78,10 @@ class SteepPoints(Sampler):
 
     def draw(self, state: PyTree, key: jax.Array, scene: Scene) -> tuple[PyTree, Points]:
         problem, (in_time, in_space) = scene.problem, jax.random.uniform(key, (2,))
-        cells = Points.at(scene.window.at(jnp.linspace(0, 1, 4))[:, None], *cell_centres(problem))
+        cells = Points.at(scene.window.at(jnp.array([[0.2], [0.6], [1]])), *cell_centres(problem))
         steep = steepness(problem, scene.field(cells.t, *cells.space)[..., 0])
         wrong = _with_mean_1(jnp.sqrt(sum(_with_mean_1(square.mean(0)) for square in scene.squares(cells).values())))
-        density = 1 + self.steep_share * (steep - 1) + self.error_share * (wrong - 1)
+        density = 1 + self.steep_share * (steep - 1) + self.error_share * (jnp.minimum(wrong, WORST) - 1)
         t = scene.window.at(jnp.sin(jnp.pi / 2 * ((lattice(self.points) + in_time) % 1)) ** 2)
         return state, Points.at(
             t[None], *gathered(problem, density, (jnp.arange(self.points) + in_space) / self.points)
@@ -93,12 +96,11 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True)
 class SteepStart(Fit):
-    """u at the window's start, on positions that are drawn as those points are. On the plane, several times as many."""
+    """u at the window's start, on positions that gather where it is steep. On the plane, several times as many."""
 
     name = "initial"
     positions: int
     steep_share: float
-    error_share: float
 
     def init(self, problem: Problem) -> Candidates:
         return self._stored(problem, problem.initial)
@@ -107,14 +109,8 @@ class SteepStart(Fit):
         return self._stored(finished.problem, lambda *space: inherited(finished, following, *space))
 
     def draw(self, state: Candidates, key: jax.Array, scene: Scene) -> Candidates:
-        (errors,), count = (
-            self.violations(state, scene, scene.window.start[None, None], *state.sites),
-            len(state.chosen),
-        )
-        density = 1 + self.error_share * (_with_mean_1(jnp.abs(errors[0])) - 1)
-        return state._replace(
-            chosen=_quantiles(density, (jnp.arange(count) + jax.random.uniform(key)) / count).astype(int)
-        )
+        shift = jax.random.randint(key, (), 0, CANDIDATES)
+        return state._replace(chosen=shift + CANDIDATES * jnp.arange(len(state.chosen)))
 
     def sites(self, state: Candidates, scene: Scene) -> Sites:
         return scene.window.start[None, None], *(each[:, state.chosen] for each in state.sites)

@@ -113,24 +113,6 @@ class PerWindow(Weighting):
         return state, weights.scaled("equation", evidence.scene.window.length**2)
 
 
-@dataclass(frozen=True)
-class Tempered(Weighting):
-    """A square over `knee` times its term's geometric mean counts only as its root, as in Huber's loss.
-
-    No smooth network fits a kink, and its few huge residuals would otherwise spoil the fit everywhere else.
-    """
-
-    knee: float
-
-    def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
-        def factors(squares: jax.Array) -> jax.Array:
-            logs = jnp.log(squares + jnp.finfo(squares.dtype).tiny)
-            return jax.nn.sigmoid(logs.mean() + jnp.log(self.knee) - logs) ** 0.5
-
-        sites = {name: each * factors(evidence.losses.violations[name]) for name, each in weights.sites.items()}
-        return state, weights._replace(points=weights.points * factors(evidence.losses.combined(weights)), sites=sites)
-
-
 class Balance(NamedTuple):
     factors: jax.Array
     made_at: jax.Array

@@ -40,14 +40,14 @@ def _points_last(closed: core.ClosedJaxpr, inputs: Sequence[jax.Array]) -> list[
     given = [*((constant, False) for constant in closed.consts), *((each, True) for each in inputs)]
     known = dict(zip([*jaxpr.constvars, *jaxpr.invars], given, strict=True))
     for equation in jaxpr.eqns:
-        operands, varies = ([read(atom)[index] for atom in equation.invars] for index in (0, 1))
+        operands, varies = [read(atom)[0] for atom in equation.invars], [read(atom)[1] for atom in equation.invars]
         operation = as_function(jaxpr, equation)
         if all(varies) and _is_outer_product(equation, operands):
             # Without the barrier, each factor would be computed anew for every entry of the product.
             left, right = jax.lax.optimization_barrier([operand.reshape(-1, count) for operand in operands])
             results = [(left[:, None] * right).reshape(*type_of(equation.outvars[0]).shape, count)]
         elif any(varies):
-            results = jax.vmap(operation, [-1 if each else None for each in varies], out_axes=-1)(*operands)
+            results = list(jax.vmap(operation, [-1 if each else None for each in varies], out_axes=-1)(*operands))
         else:
             results = list(operation(*operands))
         known.update((name, (result, any(varies))) for name, result in zip(equation.outvars, results, strict=True))
