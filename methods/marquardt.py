@@ -10,7 +10,7 @@ where it errs and at a window's ends; the equation's residual measured per windo
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from annotated_types import Ge, Gt, Le
+from annotated_types import Gt, Le
 
 from methods.parts.ansatz import Ansatz, Centred
 from methods.parts.constraints import Constraint
@@ -40,7 +40,7 @@ class Marquardt(Pinn):
     initial_weight: Positive = 2
     initial_points: Count = 256
     """Positions of the starting profile; on the plane, eight times as many."""
-    windows: Annotated[int, Ge(12), Le(4096)] = 256
+    windows: Width = 256
     """The most windows in a sweep."""
     first_effort: Positive = 3
     warm_start: Literal[True] = True

@@ -9,6 +9,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 os.environ["JAX_PLATFORMS"] = "cpu"
+# Compiling is most of the tests' time, and this takes a third off it.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=1"
 # A shell's background job ignores SIGINT, and so would every command that the tests start and interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Each pytest-xdist process keeps to a core of its own, or all their runs would be pinned to the first.

@@ -47,7 +47,7 @@ class Plan(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class PacedWindows(Windows):
-    """At most `count` windows. The first sweep has `scouting` of the budget, and twelve windows."""
+    """At most `count` windows. The first sweep has `scouting` of the budget, and up to twelve."""
 
     scouting: float
     patience: float
@@ -98,7 +98,7 @@ class PacedWindows(Windows):
         left = jnp.maximum(jnp.where(plan.is_scouting, self.scouting, DEADLINE) - progress, 1e-9)
         effort = jnp.where(number == 0, self.first_effort, 1)
         wanted = jnp.floor(left / (self.patience * jnp.sqrt(per_step)) - effort + 1.5)
-        slots = jnp.where(plan.is_scouting, SCOUTS - number, jnp.minimum(wanted, self.count - number))
+        slots = jnp.minimum(jnp.where(plan.is_scouting, SCOUTS - number, wanted), self.count - number)
         windows = jnp.maximum(jnp.minimum(slots, jnp.floor(left / (FEWEST_STEPS * per_step))), 1)
         done = plan.done + (1 - plan.done) / windows
         # A start's finest features die at once, so windows grow from very short ones.
