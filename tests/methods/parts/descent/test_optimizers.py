@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from methods.parts.descent.curvature import Lbfgs, Move, SelfScaledBroyden, self_scaling
 from methods.parts.descent.quasi_newton import QuasiNewton, Search
 from methods.parts.descent.soap import scale_by_soap
-from methods.parts.optimizers import FirstOrder, Then
+from methods.parts.optimizers import FirstOrder, Landscape, Then
 from methods.parts.presets import PRESETS
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -21,7 +21,7 @@ def descend(optimizer, loss, start, steps):
         state, params, changes = carry
         changes += optimizer.allows_change(state)
         value, gradient = jax.value_and_grad(loss)(params, changes)
-        return *optimizer.update(state, params, value, gradient, index / steps), changes
+        return *optimizer.step(state, params, Landscape(value, gradient, None), index / steps), changes
 
     state, params, changes = jax.lax.fori_loop(0, steps, step, (optimizer.init(start), start, 0))
     return optimizer.best(state, params), changes
