@@ -7,8 +7,9 @@ at all the segment's times; then Adam, and L-BFGS with a memory of 50; predictio
 time input that runs from −1 to 1 over the times so far.
 
 Our choices: mini-batches in place of 20,000 fixed points a segment, so that a step fits short budgets, and so L-BFGS
-restarts with each batch (`redraw_every=0` and `lbfgs_hold=0` give one unbroken run); a batch of the stored predictions
-at each draw; and the weight of the potential's residual.
+restarts with each batch (`redraw_every=0` and `lbfgs_hold=0` give one unbroken run); a rate of 1e-3 for the guided
+start, which at a short budget has too few steps to recover from 1e-2; a batch of the stored predictions at each draw;
+and the weight of the potential's residual.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from typing import Literal
 
 import optax
 
-from methods.parts.constraints import Constraint, HeldProfile, Memory
+from methods.parts.constraints import Constraint, GuidedProfile, Memory
 from methods.parts.descent.curvature import Lbfgs
 from methods.parts.descent.quasi_newton import QuasiNewton
 from methods.parts.interface import Count, Modes, NonNegative, Positive, Share, Whole, Width
@@ -26,7 +27,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName, Preset
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
-from methods.parts.weighting import GuideFirst, Weighting
+from methods.parts.weighting import ProfileFirst, Weighting
 
 GUIDE = optax.scale_by_adam()
 
@@ -53,7 +54,7 @@ class BcPinn(Pinn):
     """Stored predictions in a batch."""
     profile_share: Share = 0.05
     """The share of a segment's budget for the guided start."""
-    guide_rate: Positive = 1e-2
+    guide_rate: Positive = 1e-3
     """Adam's rate in the guided start."""
     lbfgs_hold: Whole = 500
     """Steps after which L-BFGS restarts, on any new points; 0 for never."""
@@ -72,10 +73,11 @@ class BcPinn(Pinn):
             positions=self.initial_points,
             batch=self.memory_points,
         )
-        return (*super().constraints(), memory, HeldProfile(1, self.initial_points))
+        start = GuidedProfile(self.initial_weight, self.initial_points, self.profile_share)
+        return start, *super().constraints()[1:], memory
 
     def weightings(self) -> tuple[Weighting, ...]:
-        return (GuideFirst(self.profile_share),)
+        return (ProfileFirst(self.profile_share),)
 
     def preset(self) -> Preset:
         finish = QuasiNewton(Lbfgs(memory=50), hold=self.lbfgs_hold or 2**30)

@@ -1,11 +1,13 @@
 """PirateNet: gated residual blocks that start as the identity, trained by SOAP with balanced, causal losses.
 
 From the sources: random Fourier features of periodic inputs; blocks of three layers, two of them gated, behind a
-skip connection that starts shut; a last layer that starts as the least-squares fit of the starting profile; terms
-weighted by their gradients' norms; causal weights; SOAP; and time windows.
+skip connection that starts shut; a last layer that starts as the least-squares fit of each field's starting profile;
+terms weighted by their gradients' norms; causal weights; SOAP; and time windows.
 
 Our choices: the potential form; `mass-preserving`'s windows and added positions; the equation's residual measured
-per window; no factorised weights; and sizes that suit one CPU core. `depth` counts blocks.
+per window; no factorised weights; and sizes that suit one CPU core. `depth` counts blocks. The authors' code has
+`causality=least`, `initial_in_exponent=false`, 16 or 32 `times`, no `ridge`, `warm_start=false` and
+`balance_every=1000`. The `fidelity` suite measures each.
 """
 
 from dataclasses import dataclass

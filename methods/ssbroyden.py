@@ -3,6 +3,9 @@
 From the source: a small tanh network in float64, a short start with Adam, then self-scaled Broyden updates of a
 dense inverse Hessian with a Wolfe line search, on points that are redrawn every few hundred iterations.
 
+Their Allen–Cahn script has a penalty for the initial condition, as we do; others have `exact_start=true`. It draws all
+its points by RAD, and has `adam_share=0.2`. The `fidelity` suite measures each.
+
 Our choices: the potential form; `mass-preserving`'s windows and added positions; the equation's residual measured
 per window; and every size and weight. Each window starts from new weights: these updates drive weights into the
 hundreds, and such a network is so wild beyond its own window that the next one can collapse to a constant.

@@ -111,14 +111,15 @@ class StartingGrid(StartingProfile):
         return tuple(x[None] for x in jnp.ix_(*positions_at(problem, *shares)))
 
 
-class HeldProfile(StartingProfile):
-    """The starting profile, held through the whole window: each position has a time of its own."""
+@dataclass(frozen=True)
+class GuidedProfile(StartingProfile):
+    """For the first `share` of a window's budget it holds at all the window's times: each position has its own."""
 
-    name = "guide"
+    share: float
 
     def sites(self, state: jax.Array, scene: Scene) -> Sites:
-        t = scene.window.at(jnp.asarray(np.random.default_rng(0).permutation(len(state)) / (len(state) - 1)))
-        return t[None], *super().sites(state, scene)[1:]
+        spread = np.random.default_rng(0).permutation(len(state))[None] / (len(state) - 1 or 1)
+        return scene.window.at(jnp.where(scene.progress < self.share, spread, 0)), *super().sites(state, scene)[1:]
 
 
 @dataclass(frozen=True)

@@ -95,14 +95,14 @@ class LeastCausal(Weighting):
 
 
 @dataclass(frozen=True)
-class GuideFirst(Weighting):
-    """For the first `share` of a window's budget the term "guide" alone counts, and after that all the others."""
+class ProfileFirst(Weighting):
+    """For the first `share` of a window's budget only the starting profile counts."""
 
     share: float
 
     def update(self, state: PyTree, weights: Weights, evidence: Evidence) -> tuple[PyTree, Weights]:
-        is_guided = evidence.scene.progress < self.share
-        terms = {name: weight * (is_guided == (name == "guide")) for name, weight in weights.terms.items()}
+        is_past = evidence.scene.progress >= self.share
+        terms = {name: weight * (is_past | (name == "initial")) for name, weight in weights.terms.items()}
         return state, weights._replace(terms=terms)
 
 

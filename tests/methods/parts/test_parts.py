@@ -8,14 +8,14 @@ from commands import cahn_hilliard, case_of
 from numpy.testing import assert_allclose
 from scenes import KEY, PROBLEM, evidence, scene, weights
 
-from methods.parts.constraints import BoundaryCondition, ConservedMass, HeldProfile, Memory, StartingProfile
+from methods.parts.constraints import BoundaryCondition, ConservedMass, GuidedProfile, Memory, StartingProfile
 from methods.parts.marching import EnergyWindows, GrowingInterval, Windows
 from methods.parts.networks import PirateNet
 from methods.parts.reallocation import CausalSlabs, ReallocatedGrid
 from methods.parts.refinement import RefinedGrid, RefinedPoints
 from methods.parts.sampling import Grid, Scattered
 from methods.parts.scene import Evidence, Losses, Weights, Window
-from methods.parts.weighting import CausalWeights, GradientNorms, GuideFirst, PerWindow, ResidualRatio, Stage
+from methods.parts.weighting import CausalWeights, GradientNorms, PerWindow, ProfileFirst, ResidualRatio, Stage
 
 
 @pytest.mark.parametrize(("with_initial", "exponents"), [(False, [0, 0.5, 1.5]), (True, [1, 1.5, 2.5])])
@@ -59,11 +59,11 @@ def test_gradient_norms_are_balanced_with_momentum():
 
 
 def test_residuals_wait_for_the_profile_and_scale_with_the_window():
-    early, late = (GuideFirst(0.1).update((), weights(guide=2), evidence([1] * 3, progress=p))[1] for p in (0.09, 0.1))
-    assert early.terms == {"equation": 0, "initial": 0, "guide": 2}
-    assert late.terms == {"equation": 1, "initial": 10, "guide": 0}
-    held = HeldProfile(1, positions=101)
-    assert held.penalty(held.init(PROBLEM), scene(lambda t, x: t + jnp.cos(jnp.pi * x))) == pytest.approx(1 / 3, 0.01)
+    early, late = (ProfileFirst(0.1).update((), weights(), evidence([1] * 3, progress=p))[1] for p in (0.09, 0.1))
+    assert (early.terms, late.terms) == ({"equation": 0, "initial": 10}, {"equation": 1, "initial": 10})
+    guided = GuidedProfile(1, positions=101, share=0.1)
+    drifting = (scene(lambda t, x: t + jnp.cos(jnp.pi * x), progress=p) for p in (0.09, 0.1))
+    assert_allclose([guided.penalty(guided.init(PROBLEM), each) for each in drifting], [1 / 3, 0], atol=0.01)
     assert PerWindow().update((), weights(), evidence([1] * 3, window=(1, 1.0, 1.5)))[1].terms["equation"] == 0.25
 
 
