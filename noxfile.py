@@ -1,5 +1,6 @@
 """`nox -s bench`, `tests`, `lint`, `speed`, `peers`, `versions` and `rehearse`."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ nox.needs_version = ">=2026.12.24"
 nox.options.sessions = ["lint", "tests"]
 nox.options.default_venv_backend = "uv|venv"
 nox.options.reuse_venv = "yes"
+# uv installs no bytecode, so with this set, as in many containers, every worker would compile JAX's source anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 GPU_HOST_PYTHON, GPU_HOST_JAX = "3.12", "jax==0.11.*"

@@ -31,7 +31,7 @@ from reports.store.results import load_results
 
 ROOT = Path(__file__).parent.parent
 PUBLISHED = ROOT / "reports" / "published"
-PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("findings", "marquardt", "methods")))
+PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("findings", "marquardt")))
 FIGURE = ROOT / "docs" / "leaderboard.png"
 FIGURE_CONTESTS = ("case1, 60 s", "case2, 60 s")
 TABLE = re.compile(r"(<!-- (table|beside): (\S+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -44,7 +44,7 @@ def test_ten_times_the_size(race: Any, found: Any, setting: str, small: int, lar
     sizes: list[dict[str, Any]] = [{setting: small}, {setting: large}]
     steppers = [Stepper(Apm(**size)) for size in sizes]
     first, second = race(*steppers, rounds=5)
-    found(f"10× the {setting}: time", second / first, "×", at_most=12)
+    found(f"10× the {setting}: time", second / first, "×", at_most=11)
     first, second = (stepper.bytes for stepper in steppers)
     found(f"10× the {setting}: memory", second / first, "×", at_most=12)
 

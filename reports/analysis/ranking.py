@@ -174,7 +174,7 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
     """A board for each hardware, track, case and budget, in that order."""
     unranked = [result.record for result in results if not (result.record.is_ranked or with_unranked)]
     results = [result for result in results if result.record.is_ranked or with_unranked]
-    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget, record.method.track))
+    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget))
     names = _names([result.record for result in results])
     built_in = {name: load_case(name).definition for name in built_in_cases()}
     built_in_name = {definition: name for name, definition in built_in.items()}
@@ -182,8 +182,8 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
     for result in results:
         definitions.setdefault(result.record.case_name, set()).add(result.record.case_definition)
 
-    boards = []
-    for (hardware, case, budget, optimizer, track), entered in grouped(results, _contest).items():
+    boards, contests = [], grouped(results, _contest)
+    for (hardware, case, budget, optimizer, track), entered in contests.items():
         rows = [
             Row(*names[key], tuple(sorted(seeds, key=lambda run: (error_of(run.record), run.record.seed))))
             for key, seeds in grouped(entered, lambda result: variant(result.record)).items()
@@ -192,7 +192,9 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
         known_as = built_in_name.get(case.definition)
         ambiguous = len(definitions[case.name]) > 1 and known_as != case.name
         label = f"{case.name} @{case.definition.fingerprint[:7]}" if ambiguous else case.name
-        absent = tuple(left_out.get((hardware, case, budget, track), ()))
+        # A run whose own track has no table is named under the other's.
+        others = {key[-1] for key in contests if key[:3] == (hardware, case, budget)} - {track}
+        absent = tuple(run for run in left_out.get((hardware, case, budget), ()) if run.method.track not in others)
         boards.append(Board(hardware, budget, case, label, known_as, optimizer, track, tuple(rows), absent))
     return sorted(boards, key=_board_order)
 

@@ -16,9 +16,14 @@ OLD = Release(
 
 
 @pytest.mark.parametrize("name", read_releases())
+def test_a_method_s_code_is_that_of_its_version(name):
+    assert load_method(built_in_methods()[name]).is_released, "its code has changed: run `nox -s versions`"
+
+
+# The same code gives the same numbers, unless a library has changed. These use every kind of optimizer.
+@pytest.mark.parametrize("name", ["apm", "standard", "piratenet", "ssbroyden", "marquardt", "gauss-newton"])
 def test_a_method_gives_the_numbers_of_its_version(name):
     file = load_method(built_in_methods()[name])
-    assert file.is_released, "its code has changed: run `nox -s versions`"
     assert is_alike(file.release.miniature, miniature(file))
 
 
