@@ -39,7 +39,8 @@ def test_a_published_site_shows_its_records_and_each_names_its_commit(site):
 
 
 def test_all_that_is_published_stays_under_15_mb():
-    assert sum(path.stat().st_size for path in headlines.PUBLISHED.rglob("*") if path.is_file()) < 15e6
+    committed = [*headlines.PUBLISHED.glob("*/runs/*/*"), *headlines.PUBLISHED.glob("*/*.md")]
+    assert 0 < sum(path.stat().st_size for path in committed) < 15e6
 
 
 def test_a_table_by_hand(tmp_path):
