@@ -99,6 +99,8 @@ def _text_table(content: bytes) -> np.ndarray:
     except ValueError as error:
         raise ValueError(f"it must hold numbers only: {error}") from None
     names = [name.lower() for name in header]
+    if names[:1] == ["x"] and table.shape[1] == 1:
+        raise ValueError("it has positions, but no values beside them")
     if names[:1] == [""] and len(names) == table.shape[1]:  # pandas writes its index first, with no name.
         table, names = table[:, 1:], names[1:]
     if "x" in names and len(names) == table.shape[1]:

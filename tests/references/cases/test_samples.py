@@ -86,3 +86,10 @@ def test_an_ambiguous_or_wrong_file_is_refused_with_the_cause(tmp_path, text, me
     (tmp_path / "u.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         loaded(tmp_path, "u.csv")
+
+
+@pytest.mark.parametrize("text", ["x,u\n" + lines("{x},\n"), "x\n" + lines("{x}\n")])
+def test_positions_alone_are_never_taken_for_values(tmp_path, text):
+    (tmp_path / "u.csv").write_text(text)
+    with pytest.raises(InputError, match="no values beside them"):
+        loaded(tmp_path, "u.csv", 'boundary = "no-flux"')
