@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from benchmarks.commands import check, listing, new, publish, reference, report, run, verify
+from benchmarks.commands import check, listing, new, publish, reference, report, run, tune, verify
 
 app = typer.Typer(
     help="A benchmark of physics-informed neural networks on Cahn-Hilliard and any other typed equation.",
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(tune.tune)
 app.command()(report.report)
 app.command()(publish.publish)
 app.command()(verify.verify)

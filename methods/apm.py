@@ -11,13 +11,14 @@ treat the two alike.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from methods.parts import settings
 from methods.parts.interface import Count, Positive, Width
 from methods.parts.pinn import Pinn
 from methods.parts.reallocation import ReallocatedGrid
 from methods.parts.sampling import Sampler
+from methods.parts.search import Search
 from methods.parts.weighting import CausalWeights, ResidualRatio, Weighting
 
 
@@ -27,6 +28,7 @@ class Apm(Pinn):
 
     windows: Width = 4
     form: Literal["potential"] = "potential"
+    potential_weight: Annotated[Positive, Search(0.1, 10)] = 1
     ratio_floor: settings.RatioFloor = 300
     ratio_ceiling: settings.RatioCeiling = 1000
     ratio_means: Literal["plain", "causal"] = "plain"

@@ -13,7 +13,7 @@ and the weight of the potential's residual.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import optax
 
@@ -27,6 +27,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName, Preset
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
+from methods.parts.search import Search
 from methods.parts.weighting import ProfileFirst, Weighting
 
 GUIDE = optax.scale_by_adam()
@@ -48,9 +49,9 @@ class BcPinn(Pinn):
     carry_time: Literal[True] = True
     points: Count = 128
     """Collocation points in a batch."""
-    memory_weight: NonNegative = 64
+    memory_weight: Annotated[NonNegative, Search(10, 10_000)] = 64
     """The weight of the mismatch with earlier segments."""
-    memory_points: Count = 512
+    memory_points: Annotated[Count, Search(64, 1024)] = 512
     """Stored predictions in a batch."""
     profile_share: Share = 0.05
     """The share of a segment's budget for the guided start."""

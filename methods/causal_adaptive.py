@@ -8,12 +8,13 @@ it began at a tiny loss. `ratio_floor=0` and `ratio_ceiling=1e30` give the liter
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from methods.parts import settings
 from methods.parts.interface import Positive, Width
 from methods.parts.pinn import Pinn
 from methods.parts.sampling import Grid, Sampler
+from methods.parts.search import Search
 from methods.parts.weighting import CausalWeights, ResidualRatio, Weighting
 
 
@@ -23,6 +24,7 @@ class CausalAdaptive(Pinn):
 
     windows: Width = 4
     form: Literal["potential"] = "potential"
+    potential_weight: Annotated[Positive, Search(0.1, 10)] = 1
     ratio_floor: settings.RatioFloor = 300
     ratio_ceiling: settings.RatioCeiling = 1000
     time_scale: Positive = 10

@@ -22,6 +22,7 @@ from methods.parts.networks import SideBySide
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
+from methods.parts.search import Search
 from references.problem import Problem
 
 
@@ -43,7 +44,7 @@ class Cpinn(Pinn):
     """Collocation points in a batch."""
     pieces: Annotated[int, Ge(2), Le(16)] = 2
     """Equal subdomains."""
-    interface_weight: Positive = 20
+    interface_weight: Annotated[Positive, Search(2, 2000)] = 20
     """The weight of the jumps between them."""
 
     def network(self, outputs: int) -> nn.Module:

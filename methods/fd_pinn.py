@@ -21,6 +21,7 @@ from methods.parts.interface import Layers, Method, NonNegative, Positive, Width
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Nodes, Sampler
+from methods.parts.search import Search
 from references.problem import Problem
 
 
@@ -32,7 +33,7 @@ class FdPinn(Pinn):
     architecture: Literal["mlp"] = "mlp"
     width: Width = 32
     depth: Layers = 3
-    modes: Annotated[int, Ge(1), Le(1024)] = 32
+    modes: Annotated[int, Ge(1), Le(1024), Search(16, 96)] = 32
     """K: the highest mode of the series."""
     mode_damping: NonNegative = 1.5
     form: FormName = "potential"
@@ -40,7 +41,7 @@ class FdPinn(Pinn):
     periodic_weight: Literal[0] = 0
     windows: Width = 4
     redraw_every: Literal[0] = 0
-    times: settings.Times = 32
+    times: Annotated[settings.Times, Search(8, 48)] = 32
 
     def network(self, outputs: int) -> nn.Module:
         return super().network(outputs * (2 * self.modes + 1))

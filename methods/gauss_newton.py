@@ -25,6 +25,7 @@ from methods.parts.least_squares.objective import Objective
 from methods.parts.least_squares.pacing import Pacing
 from methods.parts.least_squares.sweeps import State, Sweeps
 from methods.parts.least_squares.times import Times
+from methods.parts.search import Kept, Search
 from references.equations import terms
 from references.equations.equation import UNKNOWN
 from references.problem import Problem
@@ -42,25 +43,25 @@ class GaussNewton(Method):
     """The normal equations lose half of the digits."""
     optimizer: Literal["levenberg-marquardt"] = "levenberg-marquardt"
     """The only one: the method is built round it."""
-    width: Width = 32
+    width: Annotated[Width, Search(8, 64)] = 32
     """Units in each hidden layer."""
-    depth: Layers = 2
+    depth: Annotated[Layers, Search(1, 3)] = 2
     """Hidden layers."""
     modes: Annotated[int, Ge(0), Le(512)] = 0
     """Fourier modes after the hidden layers. 0 picks 64 to 256, more for thin interfaces or a fine start."""
-    times: Annotated[int, Ge(2), Le(16)] = 6
+    times: Annotated[int, Ge(2), Le(16), Search(3, 10)] = 6
     """Times in a window at which the equation's residual is taken."""
     oversampling: Annotated[int, Ge(2), Le(16)] = 3
     """Positions for each mode."""
-    mass_weight: NonNegative = 100
+    mass_weight: Annotated[NonNegative, Search(1, 1000)] = 100
     """The extra factor on each residual's mean over x, which is a gain or loss of mass."""
-    hidden_damping: Positive = 1
+    hidden_damping: Annotated[Positive, Search(0.1, 10)] = 1
     """The factor on the damping of the hidden layers' weights. 1e40 holds them still."""
     tolerance: Positive = 1e-7
     """The error that the first sweep allows a window, when the budget is ample."""
     patience: Count = 5
     """The most steps that the first sweep gives a window, when the budget is ample."""
-    windows: Annotated[int, Ge(2), Le(4096)] = 256
+    windows: Annotated[int, Ge(2), Le(4096), Kept()] = 256
     """The most windows in a sweep."""
 
     def sweeps(self, problem: Problem) -> Sweeps:

@@ -21,6 +21,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.search import Kept, Search
 from methods.parts.steepness import SteepPoints, SteepStart
 from methods.parts.weighting import PerWindow, Weighting
 
@@ -30,17 +31,18 @@ class Marquardt(Pinn):
     citation = "This project, after Transtrum & Sethna 2012, arXiv 1201.5885"
 
     precision: Precision = "float64"
-    optimizer: OptimizerName = "lm"
+    optimizer: Annotated[OptimizerName, Kept()] = "lm"
     width: Width = 9
     depth: Layers = 5
     modes: Modes = 2
     time_scale: Positive = 2
     form: FormName = "potential"
+    potential_weight: Annotated[Positive, Search(0.1, 10)] = 1
     exact_start: Literal[False] = False
-    initial_weight: Positive = 2
+    initial_weight: Annotated[Positive, Search(0.3, 20)] = 2
     initial_points: Count = 256
     """Positions of the starting profile; on the plane, eight times as many."""
-    windows: Width = 256
+    windows: Annotated[Width, Kept()] = 256
     """The most windows in a sweep."""
     first_effort: Positive = 3
     warm_start: Literal[True] = True
@@ -48,13 +50,13 @@ class Marquardt(Pinn):
     redraw_every: Whole = 10
     points: Count = 512
     """Collocation points."""
-    steep_share: Share = 0.4
+    steep_share: Annotated[Share, Search(0.1, 0.5)] = 0.4
     """The share of the points that gathers where u is steep."""
-    error_share: Share = 0.3
+    error_share: Annotated[Share, Search(0.1, 0.45)] = 0.3
     """The share that gathers where the residual is large."""
     scouting: Annotated[float, Gt(0), Le(0.5)] = 0.12
     """The share of the budget for the first sweep."""
-    patience: Positive = 1
+    patience: Annotated[Positive, Search(0.4, 2.5)] = 1
     """A window's steps, over the square root of the run's."""
 
     def ansatz(self) -> Ansatz:

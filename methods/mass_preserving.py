@@ -9,6 +9,7 @@ modes in x; and every size and weight.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts import settings
 from methods.parts.constraints import ConservedMass, Constraint
@@ -19,6 +20,7 @@ from methods.parts.presets import OptimizerName
 from methods.parts.refinement import RefinedGrid
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.search import Search
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class MassPreserving(Pinn):
     optimizer: OptimizerName = "adam-lbfgs"
     potential_weight: Positive = 100
     initial_weight: Positive = 1000
-    mass_weight: NonNegative = 100
+    mass_weight: Annotated[NonNegative, Search(1, 10_000)] = 100
     """The weight of the squared drift of the mass."""
     form: FormName = "potential"
     windows: Width = 6

@@ -8,12 +8,14 @@ modes; and the `adam` preset.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts import settings
 from methods.parts.interface import Count, Layers, Modes, Positive, Width
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
+from methods.parts.search import Search
 from methods.parts.weighting import TangentKernel, Weighting
 
 
@@ -25,7 +27,8 @@ class Ntk(Pinn):
     depth: Layers = 3
     modes: Modes = 4
     form: FormName = "potential"
-    initial_weight: Positive = 1
+    potential_weight: Annotated[Positive, Search(0.3, 100)] = 1
+    initial_weight: Annotated[Positive, Search(0.3, 300)] = 1
     points: Count = 512
     """Collocation points in a batch."""
     balance_every: settings.BalanceEvery = 100

@@ -21,6 +21,7 @@ from methods.parts.networks import FourierOperator
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Nodes, Sampler
+from methods.parts.search import Search
 from references.problem import Problem
 
 
@@ -32,9 +33,9 @@ class Pino(Pinn):
     optimizer: Literal["adam", "adam-plain", "adam-lbfgs", "soap", "ssbroyden"] = "adam"
     """The optimizer, with its preset. `lm` needs a pointwise network."""
     architecture: Literal["mlp"] = "mlp"
-    width: Width = 12
+    width: Annotated[Width, Search(6, 32)] = 12
     gated: Literal[False] = False
-    modes: Annotated[int, Ge(1), Le(1024)] = 32
+    modes: Annotated[int, Ge(1), Le(1024), Search(16, 64)] = 32
     """The grid has twice as many positions, and one."""
     mode_damping: Literal[0] = 0
     time_scale: Positive = 1
@@ -44,7 +45,7 @@ class Pino(Pinn):
     periodic_weight: Literal[0] = 0
     carry_time: Literal[False] = False
     redraw_every: Literal[0] = 0
-    times: Annotated[int, Ge(3), Le(4096)] = 25
+    times: Annotated[int, Ge(3), Le(4096), Search(9, 49)] = 25
     """The grid's times in a window."""
     layer_modes: Layers = 6
     """The modes on each axis that a Fourier layer mixes."""

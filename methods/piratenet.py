@@ -11,7 +11,7 @@ per window; no factorised weights; and sizes that suit one CPU core. `depth` cou
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import flax.linen as nn
 import jax
@@ -26,6 +26,7 @@ from methods.parts.readout import fit_readout
 from methods.parts.refinement import RefinedGrid
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.search import Search
 from methods.parts.weighting import CausalWeights, GradientNorms, LeastCausal, PerWindow, Weighting
 
 
@@ -36,13 +37,14 @@ class PirateNet(Pinn):
     optimizer: OptimizerName = "soap"
     architecture: Literal["mlp"] = "mlp"
     width: Width = 20
-    depth: Layers = 1
+    depth: Annotated[Layers, Search(1, 3)] = 1
     gated: Literal[True] = True
     modes: Modes = 1
     time_scale: Positive = 1
-    initial_weight: Positive = 1
+    initial_weight: Annotated[Positive, Search(0.3, 100)] = 1
     initial_points: Count = 128
     form: FormName = "potential"
+    potential_weight: Annotated[Positive, Search(0.1, 10)] = 1
     windows: Width = 6
     energy_drop: settings.EnergyDrop = 0.3
     times: settings.Times = 6
@@ -54,7 +56,7 @@ class PirateNet(Pinn):
     converged: settings.Converged = 0.99
     stage_share: settings.StageShare = 0.08
     initial_in_exponent: settings.InitialInExponent = True
-    frequency_scale: Positive = 2
+    frequency_scale: Annotated[Positive, Search(0.5, 4)] = 2
     """The standard deviation of the random Fourier frequencies."""
     balance_every: settings.BalanceEvery = 100
     balance_momentum: settings.BalanceMomentum = 0.9

@@ -9,6 +9,7 @@ the `soap` preset.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts import settings
 from methods.parts.criteria import Criterion, PseudoTime
@@ -17,6 +18,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Grid, Sampler
+from methods.parts.search import Search
 from methods.parts.weighting import LeastCausal, Weighting
 
 
@@ -32,9 +34,9 @@ class PseudoTimePinn(Pinn):
     potential_weight: Positive = 10
     times: settings.Times = 16
     positions: settings.Positions = 48
-    epsilon: Positive = 1
+    epsilon: Annotated[Positive, Search(0.01, 100)] = 1
     """ε of the causal weights."""
-    pseudo_rate: Positive = 1
+    pseudo_rate: Annotated[Positive, Search(0.1, 100)] = 1
     """The first w: one over the step in pseudo-time."""
     adapt_every: Whole = 1000
     """Steps between updates of w; 0 keeps it."""

@@ -9,6 +9,7 @@ Fourier modes; and the potential form.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts.interface import Count, Layers, Modes, NonNegative, Positive, Whole, Width
 from methods.parts.pinn import Pinn
@@ -16,6 +17,7 @@ from methods.parts.presets import OptimizerName
 from methods.parts.refinement import ByResidual
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.search import Search
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,11 @@ class Rad(Pinn):
     redraw_every: Whole = 500
     points: Count = 1000
     """Collocation points."""
-    pool: Count = 10_000
+    pool: Annotated[Count, Search(4096, 20_000)] = 10_000
     """Candidates in a draw."""
-    power: NonNegative = 1
+    power: Annotated[NonNegative, Search(0.5, 2)] = 1
     """k: the power of the residual in a point's chance."""
-    floor: NonNegative = 1
+    floor: Annotated[NonNegative, Search(0.1, 3)] = 1
     """c: the chance that every point has, beside a mean of 1 from its residual."""
 
     def sampler(self) -> Sampler:

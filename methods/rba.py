@@ -7,12 +7,14 @@ Our choices: smaller sizes; the potential form, with one λ for both of its resi
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts.attention import ResidualAttention
 from methods.parts.interface import Count, Layers, Modes, Positive, Share, Whole, Width
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
+from methods.parts.search import Search
 from methods.parts.weighting import Weighting
 
 
@@ -30,7 +32,7 @@ class Rba(Pinn):
     """Collocation points."""
     decay: Share = 0.999
     """How much of its λ a point keeps at each step."""
-    attention_rate: Positive = 0.001
+    attention_rate: Annotated[Positive, Search(3e-4, 0.03)] = 0.001
     """What the worst point adds to its λ at each step."""
 
     def sampler(self) -> Sampler:

@@ -9,6 +9,7 @@ network's Adam, where they have 0.99.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts.attention import SelfAdaptive
 from methods.parts.interface import Count, Modes, Positive, Share, Whole, Width
@@ -16,6 +17,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler, Scattered
+from methods.parts.search import Search
 from methods.parts.weighting import Weighting
 
 
@@ -30,11 +32,11 @@ class SaPinn(Pinn):
     time_scale: Positive = 2
     form: FormName = "potential"
     potential_weight: Positive = 10
-    initial_weight: Positive = 1
+    initial_weight: Annotated[Positive, Search(0.1, 100)] = 1
     redraw_every: Whole = 0
     points: Count = 1024
     """Collocation points."""
-    ascent_rate: Positive = 5e-3
+    ascent_rate: Annotated[Positive, Search(5e-4, 0.05)] = 5e-3
     """Adam's rate for λ and μ."""
     ascent_share: Share = 0.5
     """The share of a window's budget after which they are frozen."""

@@ -8,7 +8,7 @@ potential form, with the equation's residual measured per window; and every size
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 from methods.parts import settings
 from methods.parts.constraints import Constraint, StartingGrid
@@ -18,6 +18,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.presets import OptimizerName
 from methods.parts.residuals import FormName
 from methods.parts.sampling import CrossedAxes, Sampler
+from methods.parts.search import Search
 from methods.parts.weighting import PerWindow, Weighting
 
 
@@ -27,13 +28,14 @@ class SeparablePinn(Pinn):
 
     optimizer: OptimizerName = "soap"
     architecture: Literal["separable"] = "separable"
-    width: Width = 40
-    depth: Layers = 2
-    modes: Modes = 20
+    width: Annotated[Width, Search(16, 64)] = 40
+    depth: Annotated[Layers, Search(1, 3)] = 2
+    modes: Annotated[Modes, Search(2, 32)] = 20
     mode_damping: NonNegative = 0.5
     time_scale: Positive = 2
     form: FormName = "potential"
-    initial_weight: Positive = 3
+    potential_weight: Annotated[Positive, Search(0.1, 30)] = 1
+    initial_weight: Annotated[Positive, Search(0.3, 100)] = 3
     initial_points: Count = 96
     """Positions of the starting profile on each axis."""
     windows: Width = 12

@@ -12,6 +12,7 @@ hundreds, and such a network is so wild beyond its own window that the next one 
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts import settings
 from methods.parts.interface import Layers, Modes, Positive, Precision, Width
@@ -21,6 +22,7 @@ from methods.parts.presets import OptimizerName
 from methods.parts.refinement import RefinedGrid
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.search import Kept, Search
 from methods.parts.weighting import PerWindow, Weighting
 
 
@@ -29,13 +31,13 @@ class SsBroyden(Pinn):
     citation = "Urbán, Stefanou & Pons 2024, arXiv 2405.04230"
 
     precision: Precision = "float64"
-    optimizer: OptimizerName = "ssbroyden"
+    optimizer: Annotated[OptimizerName, Kept()] = "ssbroyden"
     width: Width = 16
     depth: Layers = 3
     modes: Modes = 2
     time_scale: Positive = 1
-    potential_weight: Positive = 10
-    initial_weight: Positive = 10
+    potential_weight: Annotated[Positive, Search(0.3, 100)] = 10
+    initial_weight: Annotated[Positive, Search(1, 300)] = 10
     form: FormName = "potential"
     windows: Width = 6
     warm_start: bool = False

@@ -8,6 +8,7 @@ weight; and `causal`'s Fourier modes and ε ladder.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from methods.parts import settings
 from methods.parts.interface import Count, Positive, Share, Whole, Width
@@ -15,6 +16,7 @@ from methods.parts.pinn import Pinn
 from methods.parts.reallocation import CausalSlabs
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Sampler
+from methods.parts.search import Search
 from methods.parts.weighting import CausalWeights, Weighting
 
 
@@ -29,7 +31,7 @@ class Tcas(Pinn):
     redraw_every: Whole = 10
     points: Count = 1000
     """Collocation points in all."""
-    slabs: Width = 32
+    slabs: Annotated[Width, Search(8, 64)] = 32
     """Equal time slabs."""
     even_share: Share = 0.25
     """The share of the points that is dealt evenly."""

@@ -19,6 +19,7 @@ from methods.parts.interface import Layers, Modes, Positive, Width
 from methods.parts.pinn import Pinn
 from methods.parts.residuals import FormName
 from methods.parts.sampling import Nodes, Sampler
+from methods.parts.search import Kept, Search
 from references.problem import Problem
 
 
@@ -29,13 +30,13 @@ class Vpinn(Pinn):
     width: Width = 20
     modes: Modes = 4
     form: FormName = "potential"
-    equation_weight: Positive = 10
+    equation_weight: Annotated[Positive, Kept()] = 10
     potential_weight: Positive = 100
     initial_weight: Positive = 10
     redraw_every: Literal[0] = 0
-    time_elements: Layers = 2
+    time_elements: Annotated[Layers, Search(1, 6)] = 2
     """Elements in a window."""
-    space_elements: Width = 8
+    space_elements: Annotated[Width, Search(4, 16)] = 8
     """Elements in x."""
     nodes: Annotated[int, Ge(3), Le(64)] = 10
     """Quadrature nodes on each axis of an element."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,11 +11,26 @@ import typer
 if TYPE_CHECKING:
     from reports.store.merging import Result
 
+SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
+
+
+class DeviceChoice(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    gpu = "gpu"
+
 
 def option(name: str, metavar: str, text: str, **limits: Any) -> Any:
     return typer.Option(name, metavar=metavar, help=text, show_default=False, **limits)
 
 
+Cases = Annotated[list[str] | None, option("--case", "NAME | FILE.toml", "Repeatable.")]
+Device = Annotated[DeviceChoice, typer.Option(help="auto takes a GPU when there is one.")]
+Jobs = Annotated[int | None, option("--jobs", "N", "At most this many runs at once.", min=1)]
+Scheduler = Annotated[str | None, option("--scheduler", "ADDRESS", "Send the runs to a Dask cluster.")]
+StopAfter = Annotated[
+    int | None, option("--stop-after", "SECONDS", "Save and stop then; the same command carries on.", min=1)
+]
 Folders = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Result folders, or published sites.")]
 OnlyMethods = Annotated[list[str] | None, option("--method", "NAME", "Keep only this method. Repeatable.")]
 OnlyCases = Annotated[list[str] | None, option("--case", "NAME", "Keep only this case. Repeatable.")]

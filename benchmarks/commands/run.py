@@ -1,27 +1,31 @@
 """`spinodal run`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmarks.commands.options import numbers, option
+from benchmarks.commands.options import (
+    SECONDS,
+    Cases,
+    Device,
+    DeviceChoice,
+    Jobs,
+    Scheduler,
+    StopAfter,
+    numbers,
+    option,
+)
 
-SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 STEPS = {"step": 1, "k": 1000}
 
 
-class DeviceChoice(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    gpu = "gpu"
-
-
 def run(
-    suite: Annotated[str, typer.Argument(metavar="[SUITE | FILE.toml]")] = "quick",
+    suite: Annotated[
+        str | None, typer.Argument(metavar="[SUITE | FILE.toml]", help="By default quick, or with --tuned first-look.")
+    ] = None,
     method: Annotated[list[str] | None, option("--method", "NAME | FILE.py", "Repeatable.")] = None,
-    case: Annotated[list[str] | None, option("--case", "NAME | FILE.toml", "Repeatable.")] = None,
+    case: Cases = None,
     seconds: Annotated[list[str] | None, option("--seconds", "S[,S...]", "A budget in device time.")] = None,
     steps: Annotated[list[str] | None, option("--steps", "N[,N...]", "A budget in optimizer steps.")] = None,
     seeds: Annotated[str | None, option("--seeds", "COUNT | FIRST-LAST", "A count starts from seed 0.")] = None,
@@ -29,13 +33,14 @@ def run(
         list[str] | None, option("--set", "[METHOD.]KEY=VALUE[,VALUE...]", "Change or sweep a setting. Repeatable.")
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The result folder.")] = Path("results"),
-    device: Annotated[DeviceChoice, typer.Option(help="auto takes a GPU when there is one.")] = DeviceChoice.auto,
-    jobs: Annotated[int | None, option("--jobs", "N", "At most this many runs at once.", min=1)] = None,
-    shard: Annotated[str | None, option("--shard", "I/N", "Make only share I of N, counted from 1.")] = None,
-    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Send the runs to a Dask cluster.")] = None,
-    stop_after: Annotated[
-        int | None, option("--stop-after", "SECONDS", "Save and stop then; the same command carries on.", min=1)
+    tuned: Annotated[
+        bool | None, typer.Option("--tuned/--untuned", help="Use the settings that `tune` found.", show_default=False)
     ] = None,
+    device: Device = DeviceChoice.auto,
+    jobs: Jobs = None,
+    shard: Annotated[str | None, option("--shard", "I/N", "Make only share I of N, counted from 1.")] = None,
+    scheduler: Scheduler = None,
+    stop_after: StopAfter = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their device time.")] = False,
     report: Annotated[bool, typer.Option(help="Bring DIR/report up to date afterwards.")] = True,
 ) -> None:
@@ -46,7 +51,7 @@ def run(
     from benchmarks.planning.settings import Assignment
 
     budgets = {"seconds": numbers("--seconds", seconds, SECONDS), "steps": numbers("--steps", steps, STEPS)}
-    options = read_options(methods=method, cases=case, seeds=seeds, **budgets)
+    options = read_options(methods=method, cases=case, seeds=seeds, tuned=tuned, **budgets)
     blocks = read_blocks(suite, options, [Assignment.parse(typed) for typed in assignments or []])
     campaign = Campaign(blocks, out, terminal(), device.value, jobs, shard, scheduler, stop_after)
     if dry_run:

@@ -26,6 +26,14 @@ from reports.store.record import LOG, RECORD
 from reports.store.results import load_results
 
 
+def open_venue(out: Path, device: DeviceKind, scheduler: str | None) -> AbstractContextManager[Venue]:
+    patience(), checkpoint_seconds()
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out {out}: {nearest} is a file, not a folder")
+    return nullcontext(Local(find_devices(device))) if scheduler is None else connect(scheduler, device)
+
+
 @dataclass(frozen=True)
 class Campaign:
     blocks: list[Block]
@@ -93,13 +101,7 @@ class Campaign:
         )
 
     def _venue(self) -> AbstractContextManager[Venue]:
-        patience(), checkpoint_seconds()
-        nearest = next(path for path in (self.out, *self.out.absolute().parents) if path.exists())
-        if not nearest.is_dir():
-            raise InputError(f"--out {self.out}: {nearest} is a file, not a folder")
-        if self.scheduler is not None:
-            return connect(self.scheduler, self.device)
-        return nullcontext(Local(find_devices(self.device)))
+        return open_venue(self.out, self.device, self.scheduler)
 
     def _share(self, jobs: list[Job]) -> list[Job]:
         return jobs if self.shard is None else jobs[read_shard(self.shard)]

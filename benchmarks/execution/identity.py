@@ -17,6 +17,7 @@ from benchmarks.planning.job import Fault, Job, describe_run
 from benchmarks.planning.own_source import Manifest, OwnSource
 from benchmarks.planning.releases import read_releases
 from references.files import cache_folder, write_text
+from references.inputs import InputError
 from reports.store.merging import grouped
 from reports.store.record import Part
 
@@ -30,15 +31,15 @@ class Trace(Part):
     fault: Fault | None = None
 
 
-def identify(jobs: Sequence[Job]) -> list[Job]:
-    """Raises InputError if a method refuses its run. One that crashes or hangs gets a fault instead."""
+def identify(jobs: Sequence[Job], may_refuse: bool = False) -> list[Job]:
+    """Raises InputError if a method refuses its run, unless it `may_refuse`. One that crashes or hangs gets a fault."""
     alike = {_program(job): job for job in jobs}
     traces = {key: trace for key, job in alike.items() if (trace := _remembered(job))}
     waiting = [job for key, job in alike.items() if key not in traces]
     at_once, stop = runs_at_once(find_devices("cpu")), threading.Event()
     with ThreadPoolExecutor(at_once) as threads:
         try:
-            for found in threads.map(lambda share: _trace(share, stop), _shares(waiting, at_once)):
+            for found in threads.map(lambda share: _trace(share, stop, may_refuse), _shares(waiting, at_once)):
                 traces |= found
         finally:
             stop.set()
@@ -69,7 +70,7 @@ def _shares(jobs: list[Job], at_once: int) -> list[list[Job]]:
     return [*own.values(), *(built_in[start::count] for start in range(count))]
 
 
-def _trace(jobs: list[Job], stop: threading.Event) -> dict[str, Trace]:
+def _trace(jobs: list[Job], stop: threading.Event, may_refuse: bool) -> dict[str, Trace]:
     waiting, traces, kills = list(jobs), {}, 0
 
     def follow(event: Event) -> None:
@@ -83,7 +84,12 @@ def _trace(jobs: list[Job], stop: threading.Event) -> dict[str, Trace]:
     while waiting:
         with tempfile.TemporaryFile() as log:
             arguments = {"jobs": [job.model_dump_json() for job in waiting]}
-            outcome = supervise("benchmarks.execution.tasks:trace", arguments, any_cpu(), log, stop, follow)
+            try:
+                outcome = supervise("benchmarks.execution.tasks:trace", arguments, any_cpu(), log, stop, follow)
+            except InputError as refusal:
+                if not may_refuse:
+                    raise
+                outcome = Failure("crashed", str(refusal))
             if not isinstance(outcome, Failure) or not waiting:
                 continue
             if outcome.kind == "killed" and (kills := kills + 1) <= KILLS_TOLERATED:

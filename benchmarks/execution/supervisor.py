@@ -129,6 +129,8 @@ def _read_events(worker: subprocess.Popen, events: "queue.SimpleQueue[Event | No
 def _environment(device: Device) -> dict[str, str]:
     # Compiled code is for one kind of CPU, and a cluster's nodes share their home folder.
     compiled = cache_folder("compiled") / hashlib.sha256(cpu_model().encode()).hexdigest()[:8]
+    # LLVM's further passes take a fifth of a cold start, and leave a step no faster.
+    flags = "" if device.gpu else "--xla_backend_optimization_level=1"
     return {
         # Dask's workers retune the allocator, which would make a cluster's steps slower than a laptop's.
         **{name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"},
@@ -139,6 +141,7 @@ def _environment(device: Device) -> dict[str, str]:
         # XLA allocates its scratch memory anew for each span, which costs few page faults when the pages are huge.
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
         "SPINODAL_SPAWNED": str(time.time()),
+        "XLA_FLAGS": f"{flags} {os.environ.get('XLA_FLAGS', '')}".strip(),
         "JAX_PLATFORMS": "cpu" if device.gpu is None else "cuda,cpu",
         "CUDA_VISIBLE_DEVICES": device.gpu or "",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",

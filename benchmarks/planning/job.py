@@ -40,7 +40,8 @@ def describe_run(
     """A run that has not been traced goes by its source and settings."""
     code = [fingerprint, method.changed, method.optimizer] if fingerprint else [method.source_hash, method.settings]
     request = [case.name, case.definition.model_dump(), seed, budget.model_dump(), hardware.model_dump()]
-    digest = hashlib.sha256(json.dumps([method.name, *code, *request], sort_keys=True).encode()).hexdigest()[:12]
+    facts = json.dumps([method.name, *code, *request, *method.purpose], sort_keys=True)
+    digest = hashlib.sha256(facts.encode()).hexdigest()[:12]
     readable = (method.name, case.name, str(budget).replace(" ", ""), f"seed{seed}")
     words = [re.sub(r"[^A-Za-z0-9.]+", "-", word).strip(".-")[:40] or "x" for word in readable]
     return Run(
@@ -61,5 +62,6 @@ def readable_part(run_id: str) -> str:
 
 
 def label(run: Run) -> str:
-    changed = "".join(f" {key}={setting_text(value)}" for key, value in run.method.changed.items())
-    return f"{run.method.name}{changed}, {run.case_name}, seed {run.seed}, {run.budget}"
+    changed = "".join(f" {key}={setting_text(value)}" for key, value in run.method.chosen.items())
+    name = "tuned " * bool(run.method.tuning) + run.method.name
+    return f"{name}{changed}, {run.case_name}, seed {run.seed}, {run.budget}"

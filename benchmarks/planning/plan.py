@@ -15,10 +15,11 @@ from benchmarks.planning.catalog import MethodFile, built_in_methods, find_metho
 from benchmarks.planning.job import Fault, Job, describe_run
 from benchmarks.planning.settings import Assignment, build, defaults_of, entrant, settings_of, sweeps
 from benchmarks.planning.suite import Group, find_suite, read_suite
+from benchmarks.planning.tuned import tuned_settings
 from references.cases import Case, load_case
 from references.inputs import InputError, explain
 from reports.store.merging import grouped
-from reports.store.record import Budget, Hardware, Settings
+from reports.store.record import Budget, Hardware, Question, Settings
 
 MAX_RUNS = 20_000
 DEFAULTS = Group.model_validate({"cases": ["case1", "case2"], "seeds": 1, "seconds": 15})
@@ -35,6 +36,7 @@ class Block:
     assignments: list[Assignment]
     is_named: bool = False
     """Whether the options named the methods, so that one that cannot take a case is an error."""
+    question: Question = "untuned"
 
     @property
     def size(self) -> int:
@@ -43,10 +45,14 @@ class Block:
 
     def jobs(self, hardware: Hardware) -> Iterator[Job]:
         for file, sweep in zip(self.methods, sweeps(self.methods, self.assignments), strict=True):
+            tuned, tuning = tuned_settings(file, hardware.kind) if self.question == "tuned" else ({}, None)
             values: tuple[JsonValue, ...]
             for values in itertools.product(*sweep.values()):
-                assigned = dict(zip(sweep, values, strict=True))
-                method = entrant(file, assigned)
+                assigned = tuned | dict(zip(sweep, values, strict=True))
+                kept = tuning and tuning.model_copy(
+                    update={"keys": [k for k in tuning.keys if assigned[k] == tuned[k]]}
+                )
+                method = entrant(file, assigned).model_copy(update={"question": self.question, "tuning": kept})
                 faults = {case.name: self._skip(file, assigned, case) for case in self.cases}
                 for case, seed, budget in itertools.product(self.cases, self.seeds, self.budgets):
                     run = describe_run(method, case, seed, budget, hardware)
@@ -89,6 +95,16 @@ class _Lookup:
         return found
 
 
+def read_methods(names: Sequence[str]) -> list[MethodFile]:
+    lookup = _Lookup()
+    return lookup.each(lookup.method, names, Path())
+
+
+def read_cases(names: Sequence[str]) -> list[Case]:
+    lookup = _Lookup()
+    return lookup.each(lookup.case, names, Path())
+
+
 def read_options(**options: Any) -> Group:
     try:
         return Group.model_validate({key: value for key, value in options.items() if value not in (None, [], ())})
@@ -96,8 +112,8 @@ def read_options(**options: Any) -> Group:
         raise InputError(re.sub(r"^key '(\w+)[^']*'", r"--\1", explain(error))) from None
 
 
-def read_blocks(suite: str, options: Group, assignments: Sequence[Assignment] = ()) -> list[Block]:
-    path, lookup = find_suite(suite), _Lookup()
+def read_blocks(suite: str | None, options: Group, assignments: Sequence[Assignment] = ()) -> list[Block]:
+    path, lookup = find_suite(suite or ("first-look" if options.tuned else "quick")), _Lookup()
     whole = read_suite(path)
     methods = lookup.each(lookup.method, options.methods or [], Path())
     cases = lookup.each(lookup.case, options.cases or [], Path())
@@ -115,13 +131,24 @@ def read_blocks(suite: str, options: Group, assignments: Sequence[Assignment] = 
             raise InputError(f"{path}: {error}") from None
         sweeps(own_methods, written)
         budgets = list(dict.fromkeys(next(layer.budgets for layer in layers if layer.budgets)))
-        blocks.append(Block(own_methods, own_cases, range(first, last + 1), budgets, written, bool(methods)))
+        seeds = range(first, last + 1)
+        blocks.append(Block(own_methods, own_cases, seeds, budgets, written, bool(methods), _question(layers, path)))
     blocks = _overridden(_overridden(blocks, "methods", methods), "cases", cases)
     sweeps(list(dict.fromkeys(file for block in blocks for file in block.methods)), assignments)
     blocks = [replace(block, assignments=_applicable(block, [*block.assignments, *assignments])) for block in blocks]
     if (size := sum(block.size for block in blocks)) > MAX_RUNS:
         raise InputError(f"{path}: that makes {size:.3g} runs, over the limit of {MAX_RUNS:,}")
     return blocks
+
+
+def _question(layers: Sequence[Group], path: Path) -> Question:
+    is_tuned, is_controlled = (
+        next((value for layer in layers if (value := getattr(layer, key)) is not None), False)
+        for key in ("tuned", "controlled")
+    )
+    if is_tuned and is_controlled:
+        raise InputError(f"{path}: a controlled suite gives all methods the same settings, so it cannot be tuned")
+    return "tuned" if is_tuned else "controlled" if is_controlled else "untuned"
 
 
 def _overridden(blocks: list[Block], key: str, wanted: Sequence[Any]) -> list[Block]:
@@ -153,7 +180,7 @@ def list_jobs(blocks: Sequence[Block], hardware: Hardware) -> list[Job]:
     )
     ordered = []
     for (_, _, seed, _), alike in sorted(rounds.items()):
-        alike.sort(key=lambda job: (job.run.method.name, json.dumps(job.run.method.changed)))
+        alike.sort(key=lambda job: (job.run.method.name, job.run.method.question, json.dumps(job.run.method.changed)))
         ordered += alike[seed % len(alike) :] + alike[: seed % len(alike)]
     return ordered
 

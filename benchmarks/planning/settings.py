@@ -61,7 +61,12 @@ class Setting:
 
     @property
     def choices(self) -> tuple[Any, ...]:
-        return typing.get_args(self.annotation) if typing.get_origin(self.annotation) is Literal else ()
+        return typing.get_args(self.kind) if typing.get_origin(self.kind) is Literal else ()
+
+    @property
+    def kind(self) -> Any:
+        """The type, without its notes and limits."""
+        return typing.get_args(self.annotation)[0] if hasattr(self.annotation, "__metadata__") else self.annotation
 
     @property
     def is_fixed(self) -> bool:

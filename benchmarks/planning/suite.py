@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, StrictFloat, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from benchmarks.planning.settings import Assignment
 from references.inputs import FileModel, InputError, read_toml, unknown
@@ -45,6 +45,10 @@ class Group(FileModel):
     seconds: Annotated[list[Seconds], Field(min_length=1), Several] | None = None
     steps: Annotated[list[Steps], Field(min_length=1), Several] | None = None
     set: dict[str, Any] = Field(default_factory=dict)
+    tuned: StrictBool | None = None
+    """Whether each method has the settings that `spinodal tune` found for it."""
+    controlled: StrictBool | None = None
+    """Whether `set` gives all the methods one network, points and optimizer."""
 
     @model_validator(mode="after")
     def _one_kind_of_budget(self) -> Self:

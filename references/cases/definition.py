@@ -168,6 +168,11 @@ class Definition(FileModel):
         return _problem(self)
 
     @property
+    def family(self) -> str:
+        """Equal for cases that differ only in their numbers, start and boundary."""
+        return self.equation + " on the plane" * (len(self.region.ranges) > 1)
+
+    @property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 

@@ -47,7 +47,8 @@ def variant(run: Run) -> str:
     """Equal for runs that may be pooled: those of one release of a method, or else of the very same programs."""
     method = run.method
     code = method.version or run.fingerprint or [method.source_hash, method.settings]
-    return json.dumps([method.name, code, method.changed, method.optimizer, method.precision], sort_keys=True)
+    facts = [method.name, code, method.changed, method.optimizer, method.precision, *method.purpose]
+    return json.dumps(facts, sort_keys=True)
 
 
 def merge(results: Iterable[Result]) -> list[Result]:

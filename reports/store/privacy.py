@@ -38,7 +38,7 @@ PUBLIC = {
         *("steps", "parameters", "peak_memory_bytes", "probe_seconds", "clocks", "scores", "yardsticks"),
         *("history", "spans"),
     },
-    Entrant: {"name", "optimizer", "precision", "track", "source_hash", "version"},
+    Entrant: {"name", "optimizer", "precision", "track", "source_hash", "version", "question", "tuning"},
     Provenance: {
         "commit",
         "dirty",

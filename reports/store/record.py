@@ -17,6 +17,8 @@ Status = Literal["ok", "diverged", "crashed", "timeout", "disturbed", "skipped"]
 Track = Literal["network", "hybrid"]
 TRACKS = ("network", "hybrid")
 """The headline first."""
+Question = Literal["tuned", "untuned", "controlled"]
+QUESTIONS = ("tuned", "untuned", "controlled")
 Settings = dict[str, JsonValue]
 Magnitude = Annotated[float, Field(ge=0)]
 
@@ -27,6 +29,33 @@ class NewerFormatError(StorageError):
 
 class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Effort(Part):
+    """What a search for a method's settings was given."""
+
+    trials: Annotated[int, Field(gt=0)]
+    seconds: Magnitude
+    """Of each trial, on each case."""
+    confirmed: Annotated[int, Field(ge=0)]
+    """How many of the best trials were run again, on fresh seeds."""
+    confirming_seconds: Magnitude
+    cases: list[str]
+    equations: list[str]
+    """The cases' `family`."""
+
+    @property
+    def device_seconds(self) -> float:
+        return len(self.cases) * (self.trials * self.seconds + self.confirmed * self.confirming_seconds)
+
+
+class Tuning(Part):
+    effort: Effort
+    device: Literal["cpu", "gpu"]
+    keys: list[str]
+    """The settings that have the search's values."""
+    is_stale: bool
+    """Whether the method's code had changed since the search."""
 
 
 class Entrant(Part):
@@ -48,6 +77,20 @@ class Entrant(Part):
     """Of a built-in method as it was released, with these settings. None for any other code."""
     file: str | None = None
     """The name of a user's method file, without its folder. None for a method in `methods/`."""
+    question: Question = "untuned"
+    """Which table the run was made for."""
+    tuning: Tuning | None = None
+    """None in the tuned table too, if the method has not been tuned."""
+
+    @property
+    def chosen(self) -> Settings:
+        """The changed settings that no search found."""
+        return {key: value for key, value in self.changed.items() if not (self.tuning and key in self.tuning.keys)}
+
+    @property
+    def purpose(self) -> list[JsonValue]:
+        """Its part in a run's identity: none for a plain run."""
+        return [] if self.question == "untuned" else [self.question, self.tuning is not None]
 
 
 class Budget(Part):

@@ -1,0 +1,1 @@
+"""`spinodal tune`: the same search for every method."""
