@@ -1,9 +1,10 @@
-"""`nox -s bench`, `tests`, `lint`, `speed`, `peers`, `versions` and `rehearse`."""
+"""`nox -s bench`, `site`, `tests`, `lint`, `speed`, `peers`, `versions` and `rehearse`."""
 
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import nox
 
@@ -38,9 +39,19 @@ def time_everything(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Run the quick suite and report it. Arguments after -- go to `spinodal run`."""
+    """Run the tuned methods for a first look. Arguments after -- go to `spinodal run`."""
     install(session, gpu=True)
-    session.run("spinodal", "run", *session.posargs)
+    # A suite that is named says for itself whether it is tuned.
+    names_suite = bool(session.posargs) and not session.posargs[0].startswith("-")
+    session.run("spinodal", "run", *["--tuned"] * (not names_suite), *session.posargs)
+
+
+@nox.session
+def site(session: nox.Session) -> None:
+    """Build the project's site in site/, from the published records."""
+    install(session)
+    parts = sorted(str(runs.parent) for runs in Path("reports/published").glob("*/runs"))
+    session.run("spinodal", "publish", *parts, "--to", "site", *session.posargs)
 
 
 @nox.session

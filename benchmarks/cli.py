@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from benchmarks.commands import check, listing, new, publish, reference, report, run, tune, verify
+from benchmarks.commands import check, compare, listing, new, publish, reference, report, run, score, tune, verify
 
 app = typer.Typer(
     help="A benchmark of physics-informed neural networks on Cahn-Hilliard and any other typed equation.",
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(tune.tune)
+app.command()(score.score)
+app.command()(compare.compare)
 app.command()(report.report)
 app.command()(publish.publish)
 app.command()(verify.verify)
@@ -45,7 +47,8 @@ def main() -> None:
 
         if not isinstance(error, InputError | StorageError | OSError):
             raise
-        say(terminal(stderr=True), f"error: {error}")
+        for line in [*getattr(error, "__notes__", ()), f"error: {error}"]:
+            say(terminal(stderr=True), line)
         sys.exit(2 if isinstance(error, InputError | NewerFormatError) else 1)
 
 

@@ -17,5 +17,6 @@ def terminal(stderr: bool = False) -> Console:
 
 def say(console: Console, text: str, style: str | None = None) -> None:
     """Users' text is never read as markup, and cannot steer the terminal."""
-    safe = one_line(text).encode(console.encoding, "replace").decode(console.encoding)
+    indent = " " * min(len(text) - len(text.lstrip(" ")), 120)
+    safe = (indent + one_line(text)).encode(console.encoding, "replace").decode(console.encoding)
     console.print(Text(safe, style or ""), soft_wrap=True)

@@ -67,6 +67,21 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         raise StorageError(f"{path} is truncated or damaged") from None
 
 
+def foreign_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Of a user's .npy, .npz or .mat file; a lone array is called u. Raises ValueError with the cause."""
+    from scipy.io import loadmat
+
+    try:
+        loaded = loadmat(path) if path.suffix.lower() == ".mat" else np.load(path, allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return {"u": loaded}
+        return {name: array for name, array in loaded.items() if not name.startswith("__")}
+    except NotImplementedError:
+        raise ValueError("MATLAB's version 7.3 is not read: save it with '-v7'") from None
+    except Exception:  # NumPy and SciPy have a dozen ways to say that a file is not what it should be.
+        raise ValueError("it is damaged, or holds objects and not numbers") from None
+
+
 def locked(path: Path, wait: bool) -> "BaseFileLock | None":
     """A lock that is held, or None if another holds it. The system frees it when its holder dies, so none is stale."""
     from filelock import FileLock, Timeout  # imports asyncio, which an unchanged report can do without

@@ -19,22 +19,35 @@ from PIL import Image, PngImagePlugin
 from tabulate import tabulate
 
 from references.files import replacing, write_text
+from reports.analysis import standings
 from reports.analysis.paper import compare
 from reports.analysis.ranking import Board, Row, rank
+from reports.analysis.standings import standings_of, standings_text
 from reports.render.escaping import markdown
-from reports.render.leaderboard import floored_cell, lines, scientific, seeds_text
+from reports.render.leaderboard import floored_cell, lines, scientific, seeds_text, tuning_marks
 from reports.render.palette import method_colours
-from reports.render.report import write_files
-from reports.store.merging import grouped
+from reports.render.tables import comparison_markdown, leaderboard_markdown
+from reports.store.merging import Result, grouped
 from reports.store.naming import digest
 from reports.store.results import load_results
 
 ROOT = Path(__file__).parent.parent
 PUBLISHED = ROOT / "reports" / "published"
 PAGES = (ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("findings", "marquardt")))
+STANDINGS = ROOT / "reports" / standings.FILE
 FIGURE = ROOT / "docs" / "leaderboard.png"
 FIGURE_CONTESTS = ("case1, 60 s", "case2, 60 s")
 TABLE = re.compile(r"(<!-- (table|beside): (\S+) (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def parts() -> list[Path]:
+    return sorted(runs.parent for runs in PUBLISHED.glob("*/runs"))
+
+
+def markdown_files(results: Sequence[Result]) -> dict[str, str]:
+    boards = rank(results)
+    beside = {"beside-the-paper.md": comparison_markdown(found)} if (found := compare(boards)) else {}
+    return {"leaderboard.md": leaderboard_markdown(boards)} | beside
 
 
 def with_current_tables(page: str, sites: Path = PUBLISHED) -> str:
@@ -113,7 +126,7 @@ def write_figure(boards: Sequence[Board], path: Path) -> None:
 
 
 def _name(board: Board, row: Row) -> str:
-    return markdown(row.label + board.track_note)
+    return markdown(row.label + board.track_note + f" {tuning_marks(board, row)}".rstrip())
 
 
 def _column(board: Board) -> dict[str, str]:
@@ -139,8 +152,10 @@ def _made(rows: Sequence[Row]) -> str:
 
 
 if __name__ == "__main__":
-    for runs in PUBLISHED.glob("*/runs"):
-        write_files(load_results([runs.parent]), runs.parent, site=True)
+    for part in parts():
+        for name, text in markdown_files(load_results([part])).items():
+            write_text(part / name, text)
+    write_text(STANDINGS, standings_text(standings_of(rank(load_results(parts())))))
     for page in PAGES:
         write_text(page, with_current_tables(page.read_text("utf-8")))
     write_figure(figure_boards(), FIGURE)

@@ -8,7 +8,16 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from benchmarks.auditing.check import Findings
+from benchmarks.auditing.check import (
+    LOSS_RISE,
+    LOSS_STEPS,
+    MOST_SECONDS_A_STEP,
+    POSITIONS,
+    SLOWEST_PREDICTION_SECONDS,
+    SLOWEST_TRACE_SECONDS,
+    TIMES,
+    Findings,
+)
 from benchmarks.execution.worker import Send
 from benchmarks.planning.job import Job
 from benchmarks.planning.loading import prepare
@@ -20,11 +29,9 @@ from references.files import read_arrays, write_arrays
 from references.problem import Problem
 
 SPANS = [Stretch(1, 0, 0.05), Stretch(7, 0.05, 0.4), Stretch(12, 0.4, 1)]
-TIMES, POSITIONS = 9, 512
-SLOWEST_TRACE_SECONDS = 15
-SLOWEST_PREDICTION_SECONDS = 0.25
-"""For nine times. The built-in methods need a twentieth of that."""
-MOST_SECONDS_A_STEP = 1.5
+EARLY = 0.01
+"""A share of the budget that is past any warm-up, and within the first window."""
+LOSS_SECONDS = 4
 
 
 def first_process(send: Send, job: str, folder: str) -> Findings:
@@ -46,6 +53,8 @@ def first_process(send: Send, job: str, folder: str) -> Findings:
     write_arrays(Path(folder, "end.npz"), method.layout.named(leaves))
     write_arrays(Path(folder, "u.npz"), {"u": u})
     other_seed = _predict(method, problem, _train(send, method, method.init(1), SPANS))
+    send(doing="training")
+    first, later = early_losses(method, min(LOSS_STEPS, LOSS_SECONDS / max(step_seconds, 1e-9)))
 
     def fault(holds: object, text: str) -> str | None:
         return None if holds else text
@@ -57,6 +66,10 @@ def first_process(send: Send, job: str, folder: str) -> Findings:
             np.isfinite(u).all() and math.isfinite(info.losses["total"]), "u or the loss is not finite"
         ),
         "training": fault(not _same(start, u), "training does not change the prediction"),
+        "falling loss": fault(
+            not later - first > (LOSS_RISE - 1) * abs(first),
+            f"the loss rises from {first:.3g} to {later:.3g}: is a sign wrong, or the rate too high?",
+        ),
         "seeds": fault(not _same(u, other_seed), "seeds 0 and 1 give the same result: draw from the key"),
         "budget": fault(steps_kept, "Info.steps is not the span's number of steps")
         or fault(step_seconds < MOST_SECONDS_A_STEP, f"a step takes {step_seconds:.1f} s, too long to keep a budget"),
@@ -85,6 +98,15 @@ def second_process(send: Send, job: str, folder: str) -> Findings:
         "determinism": None if repeats else "the same seed gives other bits in another process: draw only from the key",
         "resuming": None if resumes else "a resumed run ends differently: keep all that changes in the state",
     }
+
+
+def early_losses(method: Compiled, steps: float) -> tuple[float, float]:
+    """The first loss, and the least in the later half of about this many steps, with all schedules held."""
+    leaves, losses = method.init(0), []
+    for count in [1, *[max(1, round(steps / 10))] * 10]:
+        leaves, info = method.advance(leaves, Stretch(count, EARLY, EARLY))
+        losses.append(float(info.losses["total"]))
+    return losses[0], min(losses[6:])
 
 
 def _compile(send: Send, job: str, validate: bool) -> tuple[Compiled, Problem, float]:

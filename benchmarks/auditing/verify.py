@@ -23,15 +23,17 @@ from benchmarks.planning.catalog import find_method, load_method
 from benchmarks.planning.job import Job, describe_run, label
 from benchmarks.planning.loading import is_maker, lasting_settings, method_path, needs
 from benchmarks.planning.settings import entrant
-from benchmarks.refereeing.scoring import score, yardsticks
+from benchmarks.refereeing.scoring import score, score_elsewhere, yardsticks
 from benchmarks.refereeing.spans import tolerance
 from references.files import StorageError, read_arrays
 from references.inputs import InputError
+from references.solver.elsewhere import reference_at
 from references.solver.measures import VANISHED, sizes_by_time
 from references.solver.solution import fresh_reference
+from reports.store.fields import Field, read_field
 from reports.store.merging import Result
 from reports.store.privacy import is_hidden
-from reports.store.record import SOLUTION, Record
+from reports.store.record import SOLUTION, Record, Scores
 
 RELATIVE, ABSOLUTE = 1e-6, 1e-9
 FACTOR_ELSEWHERE = 5
@@ -98,12 +100,14 @@ def _verify(result: Result, files: list[Path], devices: list[Device], stop: thre
     try:
         if (result.folder / SOLUTION).exists():
             saved = read_arrays(result.folder / SOLUTION).get("u", np.zeros(0))
-            wrong = _wrong_scores(record, saved)
+            wrong = _wrong_scores(record, _rescored(record, saved, result.folder))
             verdict.faults += [f"the saved solution does not give its {wrong}"] if wrong else []
             verdict.proofs += [] if wrong else ["rescored"]
         else:
             verdict.gaps.append("no saved solution to rescore")
-        if devices and not verdict.faults:
+        if record.is_self_reported:
+            verdict.gaps.append("self-reported, so nothing shows how it was made")
+        elif devices and not verdict.faults:
             _replay(record, saved, files, devices, stop, verdict)
     except StorageError as error:
         verdict.faults.append(str(error))
@@ -135,12 +139,20 @@ def _contradictions(record: Record) -> Iterator[str]:
             yield "it trained for longer than its budget"
 
 
-def _wrong_scores(record: Record, u: np.ndarray) -> str:
-    """The names of the record's scores that are not those of u."""
+def _rescored(record: Record, u: np.ndarray, folder: Path | None = None) -> Scores | None:
     reference = _reference(record.case)
+    if folder and record.is_self_reported and (field := read_field(folder / SOLUTION)).truth is not None:
+        return score_elsewhere(Field(field.grid, field.u, reference_at(record.case, *field.grid)), reference)
     is_grid = u.shape == reference.u.shape and u.dtype.kind == "f"
-    problem, is_format_1 = record.case_definition.problem, record.fingerprint is None
-    fresh = score(problem, u.astype(float), reference, as_the_grid_shows=is_format_1) if is_grid else None
+    # Format 1 had neither.
+    is_format_1 = record.fingerprint is None and record.probe_seconds is None and not record.is_self_reported
+    problem = record.case_definition.problem
+    return score(problem, u.astype(float), reference, as_the_grid_shows=is_format_1) if is_grid else None
+
+
+def _wrong_scores(record: Record, fresh: Scores | None) -> str:
+    """The names of the record's scores that are not these."""
+    reference = _reference(record.case)
     if fresh is None or record.scores is None:
         return "scores"
     # Where the solution has all but vanished, the error by time is mostly the reference's own rounding.
@@ -196,7 +208,7 @@ def _replay(
             faults.append(f"the replay failed: {failure.cause}{excuse}")
             return
         u = read_arrays(Path(folder, SOLUTION))["u"]
-    agrees = not _wrong_scores(record, u) if saved is None else np.array_equal(u, saved)
+    agrees = not _wrong_scores(record, _rescored(record, u)) if saved is None else np.array_equal(u, saved)
     outcome, support = "the same scores" if saved is None else "the same bits", verdict.proofs
     # A refactor may round differently, so only the very same programs must agree exactly.
     is_same_machine = device.hardware == record.hardware and device.core is not None and _has_same_libraries(record)

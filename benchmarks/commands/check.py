@@ -7,11 +7,15 @@ import typer
 
 def check(method: Annotated[str, typer.Argument(metavar="NAME | FILE.py")]) -> None:
     """Does this method keep the contract?"""
-    from benchmarks.auditing.check import check_method
+    from benchmarks.auditing.check import LIMITS, check_method
     from benchmarks.console import say, terminal
 
     findings, console = check_method(method), terminal()
     for rule, fault in findings.items():
-        say(console, f"FAIL  {rule}: {fault}" if fault else f"ok    {rule}", "red" if fault else None)
+        cause, *traceback = (fault or "").split("\n")
+        limit = f" ({LIMITS[rule]})" if rule in LIMITS else ""
+        say(console, f"FAIL  {rule}: {cause}{limit}" if fault else f"ok    {rule}{limit}", "red" if fault else None)
+        for line in traceback:
+            say(console, line)
     if any(findings.values()):
         raise typer.Exit(1)

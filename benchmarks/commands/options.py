@@ -52,6 +52,16 @@ def numbers(name: str, typed: Sequence[str] | None, units: Mapping[str, float]) 
         raise InputError(f"{name}: write a number, or several with commas between, not {typed}") from None
 
 
+def one_budget(name: str, typed: str) -> float:
+    """In seconds."""
+    from references.inputs import InputError
+
+    seconds, *more = numbers(name, [typed], SECONDS)
+    if more or not 0 < seconds <= 1e7:
+        raise InputError(f"{name}: write one number of seconds, above 0 and up to 1e7, not {typed!r:.40}")
+    return seconds
+
+
 def read_results(
     folders: Sequence[Path],
     methods: Sequence[str] | None,

@@ -1,5 +1,6 @@
 """`spinodal run`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -42,12 +43,17 @@ def run(
     scheduler: Scheduler = None,
     stop_after: StopAfter = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their device time.")] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Train in this process, for breakpoints. Saves nothing.")
+    ] = False,
     report: Annotated[bool, typer.Option(help="Bring DIR/report up to date afterwards.")] = True,
 ) -> None:
     """Train methods on cases, and print the leaderboard. Options override the suite."""
+    if debug and device == DeviceChoice.gpu:
+        os.environ["JAX_PLATFORMS"] = "cuda,cpu"  # Before JAX is imported.
     from benchmarks.console import terminal
     from benchmarks.execution.campaign import Campaign
-    from benchmarks.planning.plan import read_blocks, read_options
+    from benchmarks.planning.plan import list_jobs, read_blocks, read_options
     from benchmarks.planning.settings import Assignment
 
     budgets = {"seconds": numbers("--seconds", seconds, SECONDS), "steps": numbers("--steps", steps, STEPS)}
@@ -56,5 +62,12 @@ def run(
     campaign = Campaign(blocks, out, terminal(), device.value, jobs, shard, scheduler, stop_after)
     if dry_run:
         campaign.preview()
+    elif debug:
+        from benchmarks.auditing.debug import debug as debug_run
+        from benchmarks.execution.devices import find_devices
+
+        hardware = find_devices("gpu" if device == DeviceChoice.gpu else "cpu")[0].hardware
+        if [job for job in list_jobs(blocks, hardware) if not debug_run(job, terminal())]:
+            raise typer.Exit(1)
     elif any(not result.record.has_ended for result in campaign.run(report)):
         raise typer.Exit(1)

@@ -6,14 +6,13 @@ from typing import Annotated
 import typer
 
 from benchmarks.commands.options import (
-    SECONDS,
     Cases,
     Device,
     DeviceChoice,
     Jobs,
     Scheduler,
     StopAfter,
-    numbers,
+    one_budget,
     option,
 )
 
@@ -39,16 +38,10 @@ def tune(
     """Search for a method's best settings, and write them beside it for `run --tuned`."""
     from benchmarks.console import terminal
     from benchmarks.planning.catalog import built_in_methods
-    from benchmarks.planning.plan import read_cases, read_methods, read_options
+    from benchmarks.planning.plan import read_cases, read_methods
     from benchmarks.tuning.session import Session
     from references.inputs import InputError
     from reports.store.record import Effort
-
-    def one_budget(name: str, typed: str) -> float:
-        budgets = read_options(seconds=numbers(name, [typed], SECONDS)).seconds or []
-        if len(budgets) != 1:
-            raise InputError(f"{name}: a search has one budget, not {typed!r:.40}")
-        return budgets[0]
 
     if not methods and not every:
         raise InputError("name a method to tune, or pass --all")

@@ -18,10 +18,11 @@ from benchmarks.execution.runner import Venue, fill
 from benchmarks.execution.supervisor import patience
 from benchmarks.planning.job import Job, label
 from benchmarks.planning.plan import Block, list_jobs, read_shard
+from benchmarks.planning.tracebacks import logged_traceback
 from references.inputs import InputError
 from reports.render.report import write_report
 from reports.render.terminal import print_leaderboard
-from reports.store.merging import Result, merge
+from reports.store.merging import Result, grouped, merge
 from reports.store.record import LOG, RECORD
 from reports.store.results import load_results
 
@@ -84,14 +85,17 @@ class Campaign:
             print_leaderboard(merge(results), self.console)
         if any(result.record.status == "disturbed" for result in results):
             say(self.console, "Disturbed runs are not ranked. On a quiet device, the same command makes them again.")
-        for result in ranked:
-            if not has_ended(result.record):
-                say(self.console, f"Log of {label(result.record)}: {result.folder / LOG}")
+        self._show_failures([result for result in ranked if not has_ended(result.record)])
         # Of a suite's shards, the last to finish reports.
         if report and (ranked or not jobs) and (self.shard is None or self._holds(everything)):
             write_report(load_results([self.out]), self.out / "report")
             say(self.console, f"Report: {self.out / 'report' / 'index.html'}")
         return results
+
+    def _show_failures(self, failed: list[Result]) -> None:
+        for lines, alike in grouped(failed, lambda result: tuple(logged_traceback(result.folder / LOG))).items():
+            for line in [*lines, *(f"Log of {label(result.record)}: {result.folder / LOG}" for result in alike)]:
+                say(self.console, line)
 
     def _holds(self, jobs: list[Job]) -> bool:
         if len(list(self.out.glob(f"runs/*/{RECORD}"))) < len(jobs):

@@ -20,6 +20,7 @@ import psutil
 
 from benchmarks.execution.devices import Device, StoppedError, cpu_model
 from benchmarks.planning.sources import ROOT
+from benchmarks.planning.tracebacks import refusal
 from references.files import StorageError, cache_folder
 from references.inputs import InputError
 from reports.store.record import Status
@@ -96,7 +97,11 @@ def supervise(
             if event is None:
                 return _death(worker.wait(), doing)
             if "result" in event or "error" in event:
-                return event["result"] if "result" in event else _failure(event["error"], event["message"])
+                return (
+                    event["result"]
+                    if "result" in event
+                    else _failure(event["error"], event["message"], event["traceback"])
+                )
             if "warning" in event:
                 logging.getLogger(__name__).warning("%s", event["warning"])
             doing, silent = event.get("doing", doing), 0
@@ -153,11 +158,12 @@ def _environment(device: Device) -> dict[str, str]:
     }
 
 
-def _failure(error: str, message: str) -> Failure:
+def _failure(error: str, message: str, traceback: list[str]) -> Failure:
     """The machine's faults and the user's are raised; only the method's own count against it."""
-    for kind in (StorageError, InputError):
-        if error == kind.__name__:
-            raise kind(message)
+    if error == StorageError.__name__:
+        raise StorageError(message)
+    if error == InputError.__name__:
+        raise refusal(message, traceback)
     if error == StoppedError.__name__:
         return Failure("killed", "killed by SIGTERM")
     first_line = message.strip().partition("\n")[0][:300]

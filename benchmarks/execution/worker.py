@@ -31,6 +31,9 @@ def main() -> None:
     events = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # What a method prints goes to the log.
 
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A debugger would wait for ever on the parent's pipe.
+    sys.breakpointhook = _refuse_breakpoint
+
     def send(**event: Any) -> None:
         print(json.dumps(event), file=events, flush=True)
 
@@ -38,15 +41,24 @@ def main() -> None:
     try:
         send(result=getattr(importlib.import_module(module), function)(send, **task["arguments"]))
     except BaseException as error:
+        lines: list[str] = []
         try:
+            from benchmarks.planning.tracebacks import own_traceback
+
+            lines = own_traceback(error)
             traceback.print_exc()
+            print(*lines, sep="\n", file=sys.stderr)
         finally:  # The log may be on a full disk.
-            send(error=type(error).__name__, message=str(error))
+            send(error=type(error).__name__, message=str(error), traceback=lines)
     finally:
         try:
             sys.stdout.flush()
         finally:
             os._exit(0)  # Without waiting for any thread that a method left behind.
+
+
+def _refuse_breakpoint(*arguments: Any, **options: Any) -> None:
+    raise RuntimeError("breakpoint() has no terminal in a worker: use `spinodal run --debug`")
 
 
 def _die_with(parent: int) -> None:

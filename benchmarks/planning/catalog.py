@@ -16,6 +16,7 @@ from benchmarks.planning import sources
 from benchmarks.planning.own_imports import OwnImports
 from benchmarks.planning.own_source import Manifest
 from benchmarks.planning.releases import Release, read_releases
+from benchmarks.planning.tracebacks import own_traceback, refusal
 from references.inputs import InputError, unknown
 
 if TYPE_CHECKING:
@@ -79,7 +80,8 @@ def load_method(path: Path, own: OwnImports | None = None) -> MethodFile:
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
-        raise InputError(f"{place}: cannot load this method: {type(error).__name__}: {error}") from None
+        message = f"{place}: cannot load this method: {type(error).__name__}: {error}"
+        raise refusal(message, own_traceback(error)) from None
     defined = {
         kind
         for kind in vars(module).values()
@@ -91,7 +93,7 @@ def load_method(path: Path, own: OwnImports | None = None) -> MethodFile:
     (kind,) = final
     if inspect.isabstract(kind):
         raise InputError(f"{path}: {kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}")
-    _refuse_ignored_settings(path, kind)
+    refuse_ignored_settings(path, kind)
     name, description = method_name(path), inspect.cleandoc(module.__doc__ or "")
     release = read_releases().get(name) if sources.is_built_in(path) else None
     return MethodFile(name, path, kind, description, source_hash, release, imports)
@@ -106,7 +108,7 @@ def _import(path: Path) -> ModuleType:
     return module
 
 
-def _refuse_ignored_settings(path: Path, kind: "type[Method]") -> None:
+def refuse_ignored_settings(path: Path | str, kind: "type[Method]") -> None:
     """Python drops these two slips in silence, and the method would train with its parent's settings."""
     if "__dataclass_fields__" not in vars(kind) and inspect.get_annotations(kind):
         raise InputError(

@@ -14,6 +14,7 @@ from pydantic import ConfigDict, JsonValue, PydanticUserError, TypeAdapter, Vali
 from benchmarks.planning.catalog import MethodFile
 from benchmarks.planning.places import remember
 from benchmarks.planning.sources import is_built_in
+from benchmarks.planning.tracebacks import own_traceback, refusal
 from references.inputs import InputError, explain, refuse_thousands, unknown
 from reports.store.privacy import hidden_settings, without_places
 from reports.store.record import TRACKS, Entrant, Settings
@@ -175,7 +176,7 @@ def build(file: MethodFile, settings: Settings) -> "Method":
         with file.imports:
             return file.kind(**{key: known[key].read(value) for key, value in settings.items()})
     except Exception as error:
-        raise InputError(f"{file.path}: {file.name} refuses its settings: {error}") from None
+        raise refusal(f"{file.path}: {file.name} refuses its settings: {error}", own_traceback(error)) from None
 
 
 def entrant(file: MethodFile, assigned: Settings) -> Entrant:
@@ -205,4 +206,5 @@ def _optimizer_name(file: MethodFile, method: "Method") -> str:
         with file.imports:
             return method.optimizer_name()
     except Exception as error:
-        raise InputError(f"{file.path}: cannot make its optimizer: {type(error).__name__}: {error}") from None
+        message = f"{file.path}: cannot make its optimizer: {type(error).__name__}: {error}"
+        raise refusal(message, own_traceback(error)) from None

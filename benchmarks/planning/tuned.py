@@ -1,7 +1,6 @@
 """`NAME.tuned.toml`, beside a method: the settings that a search found on each kind of device, and its effort."""
 
 from pathlib import Path
-from typing import Literal
 
 from benchmarks.planning.catalog import MethodFile
 from benchmarks.planning.settings import Assignment, defaults_of, sweeps
@@ -36,7 +35,7 @@ def version_with(file: MethodFile, settings: Settings) -> int | None:
     return file.release.version(defaults_of(file) | settings) if file.release and file.is_released else None
 
 
-def tuned_settings(file: MethodFile, kind: Literal["cpu", "gpu"]) -> tuple[Settings, Tuning | None]:
+def tuned_settings(file: MethodFile, kind: str) -> tuple[Settings, Tuning | None]:
     """This kind of device's own, or else the other's."""
     whole = read_tuned(file)
     device = kind if getattr(whole, kind) else "cpu" if whole.cpu else "gpu"

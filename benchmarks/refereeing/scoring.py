@@ -1,5 +1,6 @@
 """Scores against the reference, in NumPy float64."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from references.equations.terms import Term
 from references.problem import Problem
 from references.solver.measures import integral, relative_l2, relative_l2_by_time
 from references.solver.solution import Reference
+from reports.store.fields import Field
 from reports.store.record import Scores, Yardsticks
 
 RESOLVED = 1e-3
@@ -45,6 +47,23 @@ def score(problem: Problem, u: np.ndarray, reference: Reference, as_the_grid_sho
                 energy_rise=None if energy is None else (energy - np.minimum.accumulate(energy)).max(),
                 mass=None if mass is None else mass.tolist(),
                 energy=None if energy is None else energy.tolist(),
+            )
+        except ValidationError:
+            return None
+
+
+def score_elsewhere(field: Field, reference: Reference) -> Scores | None:
+    """On a grid of the prediction's own. Each point counts for the stretch round it, as on an even grid."""
+    assert field.truth is not None
+    weights = np.sqrt(math.prod(np.ix_(*map(np.gradient, field.grid))))
+    with np.errstate(all="ignore"):
+        u, truth = weights * field.u, weights * field.truth
+        try:
+            return Scores(
+                rel_l2=float(relative_l2(u, truth)),
+                rel_l2_by_time=np.interp(reference.t, field.grid[0], relative_l2_by_time(u, truth)).tolist(),
+                max_error=np.abs(field.u - field.truth).max(),
+                **dict.fromkeys(("mass_drift", "energy_error", "energy_rise", "mass", "energy")),
             )
         except ValidationError:
             return None

@@ -32,6 +32,7 @@ class Trial:
     errors: dict[str, float] = field(default_factory=dict)
     """By case, and no less than the reference's own."""
     failure: str = ""
+    traceback: list[str] = field(default_factory=list)
 
     def seed(self, case_number: int) -> int:
         return FIRST_SEED + (1 + case_number if self.stage == "confirmation" else 0)

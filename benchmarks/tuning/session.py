@@ -18,12 +18,13 @@ from benchmarks.execution.runner import Venue, fill
 from benchmarks.planning.catalog import MethodFile
 from benchmarks.planning.job import Job, describe_run
 from benchmarks.planning.settings import build, entrant
+from benchmarks.planning.tracebacks import logged_traceback, refusal
 from benchmarks.tuning.outcome import refuse_unwritable, write_settings, write_trials
 from benchmarks.tuning.search import Trial, search
 from benchmarks.tuning.space import Space
 from references.cases import Case
 from references.inputs import InputError
-from reports.store.record import Budget, Effort, Hardware
+from reports.store.record import LOG, Budget, Effort, Hardware
 
 ATTEMPTS = 3
 """At a round, whose disturbed runs are made again."""
@@ -83,7 +84,7 @@ class Session:
         """A lone method that cannot run at all would otherwise fail through its whole search."""
         trials = [trial for own in tried.values() for trial in own]
         if all(trial.failure.startswith("crashed") for trial in trials):
-            raise InputError(f"every trial has failed. The first {trials[0].failure}. Logs are in {self.out / 'runs'}")
+            raise refusal(f"every trial has failed. The first {trials[0].failure}", trials[0].traceback)
 
     def _play(self, asked: Round, venue: Venue, until: float) -> bool:
         """Fills in the trials' errors, and says whether all are known."""
@@ -93,8 +94,8 @@ class Session:
             trial.failure = ""
             try:
                 planned += [(trial, job) for job in self._jobs(file, trial, venue.hardware)]
-            except InputError as refusal:
-                trial.failure = f"refused: {refusal}"
+            except InputError as error:
+                trial.failure = f"refused: {error}"
         set_aside_damaged(self.out, [job for _, job in planned])
         jobs = _identified([job for _, job in planned])
         if jobs:
@@ -107,6 +108,7 @@ class Session:
                 trial.errors[record.case_name] = max(record.scores.rel_l2, record.yardsticks.solver_error)
             else:
                 trial.failure = f"{record.status}: {record.stop_reason}"
+                trial.traceback = logged_traceback(run_folder(self.out, job.run) / LOG)
         return True
 
     def _jobs(self, file: MethodFile, trial: Trial, hardware: Hardware) -> list[Job]:

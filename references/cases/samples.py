@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from references.files import foreign_arrays
 from references.inputs import FileModel, unknown
 from references.region import Region
 
@@ -51,17 +52,9 @@ def checked(samples: np.ndarray, region: Region) -> np.ndarray:
 def _numbers(path: Path, variable: str | None) -> np.ndarray:
     if path.suffix.lower() not in (".npy", ".npz", ".mat"):
         return _text_table(path.read_bytes())
-    from scipy.io import loadmat
-
-    try:
-        loaded = loadmat(path) if path.suffix.lower() == ".mat" else np.load(path, allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return loaded
-        arrays = {name: array for name, array in loaded.items() if not name.startswith("__")}
-    except NotImplementedError:
-        raise ValueError("MATLAB's version 7.3 is not read: save it with '-v7'") from None
-    except Exception:  # NumPy and SciPy have a dozen ways to say that a file is not what it should be.
-        raise ValueError("it is damaged, or holds objects and not numbers") from None
+    arrays = foreign_arrays(path)
+    if path.suffix.lower() == ".npy":
+        return arrays["u"]
     candidates = [name for name, array in arrays.items() if name.lower() not in ("x", "y", "t") and array.size > 1]
     if variable is None and len(candidates) != 1:
         raise ValueError(
@@ -69,7 +62,7 @@ def _numbers(path: Path, variable: str | None) -> np.ndarray:
         )
     if (variable := variable or candidates[0]) not in arrays:
         raise ValueError(unknown("variable", variable, arrays))
-    u, x = np.squeeze(arrays[variable]), np.squeeze(arrays.get("x", []))
+    u, x = np.squeeze(arrays[variable]), np.squeeze(arrays.get("x", np.zeros(0)))
     return np.stack([x, u], axis=1) if u.ndim == 1 and x.shape == u.shape else u
 
 

@@ -114,5 +114,16 @@ class Basis:
             values = np.moveaxis(summed.reshape(count, *moved.shape[1:]), 0, axis)
         return np.ascontiguousarray(values)
 
+    def at(self, spectra: np.ndarray, *space: np.ndarray) -> np.ndarray:
+        """As `sampled`, but on the grid of any positions, and slower."""
+        values = spectra
+        for axis, (modes, x, (left, right)) in enumerate(zip(self.modes, space, self.region.ranges, strict=True), 1):
+            numbers, is_half = modes.ravel(), self.region.has_walls or axis == len(space)
+            table = np.exp(1j * self.region.turn * np.outer((x - left) / (right - left), numbers))
+            summed = np.tensordot(table * np.where(is_half & (numbers > 0), 2, 1), values, (1, axis))
+            summed = (summed.imag if self._is_sine(0) else summed.real) if is_half else summed
+            values = np.moveaxis(summed, 0, axis)
+        return values
+
     def _is_sine(self, order: int) -> bool:
         return (self.region.boundary == "dirichlet") != (order % 2 == 1)

@@ -84,6 +84,12 @@ def published_error(board: Board, row: Row) -> float | None:
     return next((figure.rel_l2 for figure in overall if figure.describes(board, row)), None)
 
 
+def apm_error(case: str | None) -> float | None:
+    """APM-PINN's headline figure on a built-in case."""
+    overall = (figure for figure in published_figures() if figure.time is None)
+    return next((figure.rel_l2 for figure in overall if (figure.method, figure.case) == ("apm", case)), None)
+
+
 def published_times(case: str | None) -> list[float]:
     return sorted({figure.time for figure in published_figures() if figure.case == case and figure.time})
 

@@ -4,13 +4,13 @@ import bisect
 import math
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from references.cases import Case, Definition, built_in_cases, load_case
 from reports.store.merging import Result, grouped, variant
 from reports.store.naming import digest, setting_text
-from reports.store.record import TRACKS, Budget, Entrant, Hardware, Record, Settings, Track
+from reports.store.record import QUESTIONS, TRACKS, Budget, Entrant, Hardware, Question, Record, Settings, Track
 
 LOW_LOSS, WRONG_ERROR = 1e-3, 0.1
 
@@ -116,16 +116,32 @@ class Board:
     built_in_case: str | None
     """The built-in case with this definition, whatever name it was run under."""
     optimizer: str | None
-    """Set under a step budget, since the steps of two optimizers are not the same work."""
+    """Set under a step budget, since the steps of two optimizers are not the same work; and when controlled."""
     track: str
+    question: Question
     rows: tuple[Row, ...]
     left_out: tuple[Record, ...] = ()
     """The runs that were disturbed or skipped."""
+    guests: tuple[Row, ...] = ()
+    """Self-reported rows of this case and track, which are shown and not ranked."""
 
     @property
     def contest(self) -> str:
-        optimizer = f" of {self.optimizer}" if self.optimizer is not None else ""
-        return f"{self.case_label}, {self.budget}{optimizer}"
+        if self.question == "self-reported":
+            return self.case_label + self.question_note
+        optimizer = "" if self.optimizer is None else f" of {self.optimizer}"
+        return f"{self.case_label}, {self.budget}{optimizer}{self.question_note}"
+
+    @property
+    def question_note(self) -> str:
+        return "" if self.question == "untuned" else f", {self.question}"
+
+    @cached_property
+    def common_settings(self) -> Settings:
+        """The changed settings on which all the rows that have them agree."""
+        methods = [row.method for row in self.rows]
+        changed = {key: value for method in methods for key, value in method.changed.items()}
+        return {k: v for k, v in changed.items() if all(method.settings.get(k, v) == v for method in methods)}
 
     @property
     def track_note(self) -> str:
@@ -171,10 +187,10 @@ class Board:
 
 
 def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
-    """A board for each hardware, track, case and budget, in that order."""
+    """A board for each question, hardware, track, case and budget, in that order."""
     unranked = [result.record for result in results if not (result.record.is_ranked or with_unranked)]
     results = [result for result in results if result.record.is_ranked or with_unranked]
-    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget))
+    left_out = grouped(unranked, lambda record: (record.hardware, record.case, record.budget, record.method.question))
     names = _names([result.record for result in results])
     built_in = {name: load_case(name).definition for name in built_in_cases()}
     built_in_name = {definition: name for name, definition in built_in.items()}
@@ -183,7 +199,7 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
         definitions.setdefault(result.record.case_name, set()).add(result.record.case_definition)
 
     boards, contests = [], grouped(results, _contest)
-    for (hardware, case, budget, optimizer, track), entered in contests.items():
+    for (hardware, case, budget, question, optimizer, track), entered in contests.items():
         rows = [
             Row(*names[key], tuple(sorted(seeds, key=lambda run: (error_of(run.record), run.record.seed))))
             for key, seeds in grouped(entered, lambda result: variant(result.record)).items()
@@ -193,9 +209,13 @@ def rank(results: Sequence[Result], with_unranked: bool = False) -> list[Board]:
         ambiguous = len(definitions[case.name]) > 1 and known_as != case.name
         label = f"{case.name} @{case.definition.fingerprint[:7]}" if ambiguous else case.name
         # A run whose own track has no table is named under the other's.
-        others = {key[-1] for key in contests if key[:3] == (hardware, case, budget)} - {track}
-        absent = tuple(run for run in left_out.get((hardware, case, budget), ()) if run.method.track not in others)
-        boards.append(Board(hardware, budget, case, label, known_as, optimizer, track, tuple(rows), absent))
+        contest = hardware, case, budget, question
+        others = {key[-1] for key in contests if key[:4] == contest} - {track}
+        absent = tuple(run for run in left_out.get(contest, ()) if run.method.track not in others)
+        boards.append(Board(hardware, budget, case, label, known_as, optimizer, track, question, tuple(rows), absent))
+    guests = {(board.case, board.track): board.rows for board in boards if board.question == "self-reported"}
+    hosts = ("tuned", "untuned")
+    boards = [replace(b, guests=guests.get((b.case, b.track), ())) if b.question in hosts else b for b in boards]
     return sorted(boards, key=_board_order)
 
 
@@ -207,26 +227,21 @@ def without_optimizer(settings: Settings) -> Settings:
     return {key: value for key, value in settings.items() if key != "optimizer"}
 
 
-def _contest(result: Result) -> tuple[Hardware, Case, Budget, str | None, Track]:
-    record = result.record
-    return (
-        record.hardware,
-        record.case,
-        record.budget,
-        record.method.optimizer if record.budget.steps else None,
-        record.method.track,
-    )
+def _contest(result: Result) -> tuple[Hardware, Case, Budget, Question, str | None, Track]:
+    record, method = result.record, result.record.method
+    optimizer = method.optimizer if record.budget.steps or method.question == "controlled" else None
+    return record.hardware, record.case, record.budget, method.question, optimizer, method.track
 
 
-def _board_order(board: Board) -> tuple[str, str, int, str, int, float, str]:
-    steps, seconds = board.budget.steps or 0, board.budget.seconds or 0
+def _board_order(board: Board) -> tuple[int, str, str, int, str, int, float, str]:
     return (
+        QUESTIONS.index(board.question),
         board.hardware.kind,
         str(board.hardware),
         TRACKS.index(board.track),
         board.case_label,
-        steps,
-        seconds,
+        board.budget.steps or 0,
+        board.budget.seconds or 0,
         board.optimizer or "",
     )
 
@@ -245,12 +260,29 @@ def _names(records: Sequence[Record]) -> dict[str, tuple[str, str]]:
         version = f" {edition(method)}" if len(editions[method.name]) > 1 else ""
         return method.name + version + (f" ({settings_text(changed)})" if changed else "")
 
-    labels = {key: describe(record.method, record.method.changed) for key, record in firsts.items()}
+    controlled = grouped(
+        (record.method for record in firsts.values() if record.method.question == "controlled"),
+        lambda method: (method.name, method.optimizer),
+    )
+
+    def telling(method: Entrant) -> Settings:
+        """A controlled table states once what its rows share."""
+        if method.question != "controlled":
+            return method.chosen
+        siblings = controlled[method.name, method.optimizer]
+        return {k: v for k, v in method.changed.items() if any(other.settings.get(k) != v for other in siblings)}
+
+    labels = {key: describe(record.method, telling(record.method)) for key, record in firsts.items()}
+
     # Programs differ from case to case, so only variants that meet on one case need telling apart.
-    meetings = grouped({(record.case, variant(record)) for record in records}, lambda on: (on[0], labels[on[1]]))
+    def meeting(case: Case, key: str) -> tuple:
+        method = firsts[key].method
+        return case, labels[key], method.question, method.question == "controlled" and method.optimizer
+
+    meetings = grouped({(record.case, variant(record)) for record in records}, lambda on: meeting(*on))
     tags = {key: f" #{digest(key)}" for met in meetings.values() if len(met) > 1 for _, key in met}
     return {
-        key: (labels[key] + tag, describe(record.method, without_optimizer(record.method.changed)) + tag)
+        key: (labels[key] + tag, describe(record.method, without_optimizer(telling(record.method))) + tag)
         for key, record in firsts.items()
         for tag in [tags.get(key, "")]
     }

@@ -1,6 +1,7 @@
 """Which rows of a board the seeds can tell apart."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,11 @@ class Separation:
         """Whether the seeds separate two rows; None is no verdict."""
         p = self.adjusted.get(frozenset((first, second)))
         return None if p is None else p <= LEVEL
+
+
+def seeds_needed(rows: int) -> int:
+    """For the test to separate a winner, each of whose seeds beats all others, from rows that it cannot tell apart."""
+    return next(n for n in itertools.count(MIN_SEEDS) if 2 / math.comb(2 * n, n) * max(1, rows / 2) <= LEVEL)
 
 
 def separate(board: Board) -> Separation:

@@ -2,10 +2,12 @@
 
 import json
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from reports.analysis.paper import apm_error
 from reports.analysis.ranking import Board, Row, settings_text, without_optimizer
 from reports.store.merging import grouped
 from reports.store.record import Budget
@@ -24,8 +26,8 @@ class BudgetStudy:
     @property
     def title(self) -> str:
         board = self.boards[0]
-        optimizer = f", steps of {board.optimizer}" if board.optimizer is not None else ""
-        return f"{board.case_label}{optimizer}{board.track_note}, {board.hardware}"
+        optimizer = "" if board.optimizer is None else f", {'steps of ' * bool(board.budget.steps)}{board.optimizer}"
+        return f"{board.case_label}{optimizer}{board.question_note}{board.track_note}, {board.hardware}"
 
     @cached_property
     def curves(self) -> dict[str, list[tuple[Budget, Row]]]:
@@ -36,13 +38,18 @@ class BudgetStudy:
 
     @property
     def targets(self) -> list[float]:
-        """1e-2, 1e-3, and every further power of ten that some method reached."""
+        """1e-2, 1e-3, 1e-4, and every other power of ten beyond that some method reached."""
         best = min(board.rows[0].median for board in self.boards)
         powers = [float(f"1e-{power}") for power in range(FIRST_TARGET, LAST_TARGET + 1)]
-        return powers[:2] + [target for target in powers[2:] if best <= target]
+        return powers[:3] + [target for target in powers[4::2] if best <= target]
 
-    def smallest_budget(self, label: str, target: float) -> Budget | None:
-        return next((budget for budget, row in self.curves[label] if row.median <= target), None)
+    @property
+    def paper_target(self) -> float | None:
+        return apm_error(self.boards[0].built_in_case)
+
+    def seconds_to(self, label: str, target: float) -> float | None:
+        """The least that was really spent by runs whose median error reached the target."""
+        return min((row.seconds for _, row in self.curves[label] if row.median <= target), default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +70,14 @@ class Ladder:
         before, after = self.rows[index - 1].median, self.rows[index].median
         return before / after if index > 0 and math.isfinite(before + after) and after > 0 else None
 
+    def spread(self, index: int) -> tuple[float, float] | None:
+        """The quartiles of that ratio, over all pairs of a finished seed from each rung."""
+        before, after = ([e for e in self.rows[i].errors if 0 < e < math.inf] for i in (index - 1, index))
+        if not self.gain(index) or min(len(before), len(after)) < 2:
+            return None
+        low, _, high = statistics.quantiles([old / new for old in before for new in after], method="inclusive")
+        return low, high
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -79,7 +94,17 @@ class Grid:
 
 
 def budget_studies(boards: Sequence[Board]) -> list[BudgetStudy]:
-    alike = grouped(boards, lambda board: (board.hardware, board.case, board.optimizer, board.track))
+    alike = grouped(
+        boards,
+        lambda board: (
+            board.hardware,
+            board.case,
+            board.optimizer,
+            board.track,
+            board.question,
+            not board.budget.steps,
+        ),
+    )
     return [BudgetStudy(series) for series in alike.values() if len(series) > 1]
 
 
@@ -88,13 +113,19 @@ def ladders(boards: Sequence[Board]) -> list[Ladder]:
     for board in boards:
         rungs = [row for row in board.rows if row.method.name in RUNGS and row.method.file is None]
         rungs.sort(key=lambda row: (RUNGS.index(row.method.name), row.label))
-        for alike in grouped(rungs, _other_settings).values():
-            found += _ladders_by_optimizer(board, alike)
+        if board.question == "controlled":
+            # Any other method stands on top, against the last rung.
+            others = sorted((row for row in board.rows if row not in rungs), key=lambda row: row.label)
+            found.append(Ladder(board, "", [*rungs, *others]))
+        elif board.question == "untuned":
+            for alike in grouped(rungs, _other_settings).values():
+                found += _ladders_by_optimizer(board, alike)
     return [ladder for ladder in found if len({row.method.name for row in ladder.rows}) > 1]
 
 
 def grids(boards: Sequence[Board]) -> list[Grid]:
     found = []
+    boards = [board for board in boards if board.question == "untuned"]
     for alike in grouped(boards, lambda board: (board.hardware, board.case, board.budget, board.track)).values():
         rows = sorted((row for board in alike for row in board.rows), key=_ladder_order)
         cells = {
@@ -132,3 +163,15 @@ def _ladders_by_optimizer(board: Board, rungs: list[Row]) -> list[Ladder]:
             for optimizer in asked
         ),
     ]
+
+
+def headline(boards: Sequence[Board]) -> list[Board]:
+    """The boards that speak for all: of the first question, at the device and budget with the most network runs."""
+    first = [board for board in boards if board.question == boards[0].question]
+    contests = grouped(first, lambda board: (board.hardware, board.budget)).values()
+
+    def weight(alike: list[Board]) -> tuple[int, float]:
+        runs = sum(len(row.results) for board in alike if not board.track_note for row in board.rows)
+        return runs, alike[0].budget.seconds or alike[0].budget.steps or 0
+
+    return max(contests, key=weight, default=[])

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from reports.store.naming import digest
+
 # Control characters, surrogates, and the marks that reorder or break a line.
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -18,6 +20,9 @@ LATEX_SYMBOLS = {
     "`": r"\`{}",
     '"': "''",
     "±": r"$\pm$",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "§": r"$\S$",
     "×": r"$\times$",
     "–": "--",
     "—": "---",
@@ -62,6 +67,12 @@ def slug(text: str) -> str:
     """The readable part of a file name or an anchor. Different texts may share one."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return re.sub("[^a-z0-9]+", "-", letters.lower())[:60].strip("-")
+
+
+def anchor(*titles: str) -> str:
+    """A name for a file, a link or a label, which differs where the titles do."""
+    title = " ".join(titles)
+    return f"{slug(title)}-{digest(title)}"
 
 
 def _latex_character(character: str) -> str:

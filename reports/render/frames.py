@@ -9,11 +9,11 @@ import pandas as pd
 from reports.analysis.paper import Comparison, published_error
 from reports.analysis.ranking import Board, Row, error_of, final_loss, loss_misleads, rank
 from reports.render.escaping import spreadsheet
-from reports.render.leaderboard import SHORT_BUDGET, causes, is_short
+from reports.render.leaderboard import SHORT_BUDGET, TUNING_MARKS, causes, is_short, tuning_marks
 from reports.store.merging import Result
 
 OTHER_SCORES = ("max_error", "mass_drift", "energy_error", "energy_rise")
-COUNTS = ("rank", "n", "failed", "steps", "budget_steps", "parameters", "peak_memory_bytes", "version")
+COUNTS = ("rank", "n", "failed", "steps", "budget_steps", "parameters", "peak_memory_bytes", "version", "tuning_trials")
 
 
 def csv_text(frame: pd.DataFrame) -> str:
@@ -93,9 +93,20 @@ def _contest(board: Board) -> dict[str, Any]:
         "budget_seconds": board.budget.seconds,
         "budget_steps": board.budget.steps,
         "track": board.track,
+        "question": board.question,
         "hardware": str(board.hardware),
         "case_hash": board.case.definition.fingerprint,
         "board": board.title,
+    }
+
+
+def _tuning(board: Board, row: Row) -> dict[str, Any]:
+    tuning, marks = row.method.tuning, tuning_marks(board, row)
+    return {
+        "tuned": tuning is not None,
+        "tuning_trials": tuning.effort.trials if tuning else 0,
+        "tuning_seconds": tuning.effort.device_seconds if tuning else 0.0,
+        "tuning_note": " ".join(TUNING_MARKS[mark] for mark in marks),
     }
 
 
@@ -117,6 +128,7 @@ def _standing(board: Board, row: Row) -> dict[str, Any]:
         "optimizer": row.method.optimizer,
         "precision": row.method.precision,
         "parameters": row.parameters,
+        **_tuning(board, row),
         "within_reference_error": board.is_at_floor(row.median),
         "no_better_than_still": board.learnt_nothing(row),
         "low_loss_wrong_solution": bool(row.misleading_seeds),
@@ -135,13 +147,15 @@ def _run(board: Board, row: Row, result: Result) -> dict[str, Any]:
         "seed": record.seed,
         "status": record.status,
         "rel_l2": error_of(record) if record.is_ranked else float("nan"),
-        "train_seconds": record.clocks.train,
+        "train_seconds": record.clocks.train or (float("nan") if record.is_self_reported else 0.0),
         "compile_seconds": record.clocks.compile,
         "steps": record.steps,
         "variant": row.label,
         "optimizer": record.method.optimizer,
         "precision": record.method.precision,
         "parameters": record.parameters,
+        **_tuning(board, row),
+        "self_reported": record.is_self_reported,
         "stop_reason": record.stop_reason,
         **{name: _or_nan(getattr(record.scores, name, None)) for name in OTHER_SCORES},
         "final_loss": final_loss(record),

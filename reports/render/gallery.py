@@ -2,88 +2,88 @@
 
 import base64
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from references.inputs import InputError
 from reports.analysis import studies
 from reports.analysis.ranking import Board, Row
-from reports.render.escaping import slug
+from reports.render.escaping import anchor
 from reports.render.outputs import Outputs
 from reports.render.palette import Colours, method_colours
-from reports.render.portraits import Portrait, choose_portraits
+from reports.render.portraits import Portrait
 from reports.store.fields import DamagedFieldError
+from reports.store.merging import grouped
 from reports.store.naming import digest
 
-# Drawing is nearly all of a report's time. Tables are never cut short.
-MAX_OF_A_KIND = 24
+FORMATS = ("png", "pdf")
+MOST_HELD = 200
+"""A page with more figures than this links to them, and no longer holds them."""
+
+
+class Subject(NamedTuple):
+    kind: str
+    shown: Any
+    rows: Sequence[Row]
 
 
 @dataclass
 class Gallery:
-    outputs: Outputs
-    code_version: str
-    site: bool
-    colours: Colours
-    sweeps: list[studies.BudgetStudy]
-    ladders: list[studies.Ladder]
-    grids: list[studies.Grid]
-    portraits: dict[Row, Portrait]
-    names: dict[tuple[str, object], str] = field(default_factory=dict)
+    boards: Sequence[Board]
+    stems: dict[tuple[str, object], str] = field(default_factory=dict)
+    pictures: dict[str, str] = field(default_factory=dict)
+    """By stem, what the page's <img> shows."""
 
-    def source(self, kind: str, subject: object) -> str | None:
-        """What the page's <img> shows, if that figure was drawn."""
-        name = self.names.get((kind, subject))
-        if name is None or self.site:
-            return name
-        return "data:image/png;base64," + base64.b64encode((self.outputs.folder / name).read_bytes()).decode()
+    def __post_init__(self) -> None:
+        self.colours: Colours = method_colours(self.boards)
+        self.sweeps, self.grids = studies.budget_studies(self.boards), studies.grids(self.boards)
+        self.ladders = studies.ladders(self.boards)
+        self.portraits = {row: Portrait(board, row) for board in self.boards for row in board.rows}
 
-    def add(self, kind: str, subject: Any, rows: Sequence[Row]) -> None:
-        stem = f"figures/{kind}-{slug(subject.title)}-{digest(subject.title)}"
-        # A site is kept in git, where a PDF of every run would outweigh the records.
-        formats = ["png"] if self.site and isinstance(subject, Portrait) else ["png", "pdf"]
+    @cached_property
+    def overviews(self) -> dict[str, Portrait]:
+        """For each problem, the best run that has a picture."""
+        pictured = [each for each in self.portraits.values() if each.result.record.scores and each.result.field_file]
+        problems = grouped(pictured, lambda each: each.board.case_label)
+        return {label: min(alike, key=lambda each: each.row.median) for label, alike in problems.items()}
+
+    def subjects(self) -> Iterator[Subject]:
+        yield from (Subject("leaderboard", board, board.rows) for board in self.boards)
+        yield from (Subject("ladder", ladder, ladder.rows) for ladder in self.ladders)
+        for kind, found in (("budget", self.sweeps), ("optimizers", self.grids)):
+            yield from (Subject(kind, each, [row for b in each.boards for row in b.rows]) for each in found)
+        for row, portrait in self.portraits.items():
+            record = portrait.result.record
+            if record.scores or record.history:
+                yield Subject("training", portrait, [row])
+            if record.scores and portrait.result.field_file:
+                yield Subject("solution", portrait, [row])
+        yield from (Subject("overview", portrait, [portrait.row]) for portrait in self.overviews.values())
+
+    def draw(self, outputs: Outputs, code_version: str, site: bool) -> None:
+        for subject in self.subjects():
+            try:
+                self._add(subject, outputs, code_version)
+            except (DamagedFieldError, InputError) as error:
+                logging.getLogger(__name__).warning("no maps of %r: %s", subject.shown.title, error)
+        for stem in self.stems.values():
+            self.pictures[stem] = f"{stem}.png"
+            if not site and len(self.stems) <= MOST_HELD:
+                content = base64.b64encode((outputs.folder / f"{stem}.png").read_bytes()).decode()
+                self.pictures[stem] = f"data:image/png;base64,{content}"
+
+    def _add(self, subject: Subject, outputs: Outputs, code_version: str) -> None:
+        stem = f"figures/{subject.kind}-{anchor(subject.shown.title)}"
         shown = [
-            (row.label, self.colours[row.method.name], [result.checksum for result in row.results]) for row in rows
+            (row.label, self.colours[row.method.name], [result.checksum for result in row.results])
+            for row in subject.rows
         ]
-        inputs = digest(f"{self.code_version} {shown}", 16)
-        if not self.outputs.keep([f"{stem}.{suffix}" for suffix in formats], inputs):
+        inputs = digest(f"{code_version} {shown}", 16)
+        if not outputs.keep([f"{stem}.{suffix}" for suffix in FORMATS], inputs):
             from reports.render.figures.rendering import render  # seaborn takes over a second to import
 
-            for suffix, content in render(kind, subject, self.colours, formats).items():
-                self.outputs.write(f"{stem}.{suffix}", content, inputs)
-        self.names[kind, subject] = f"{stem}.png"
-
-
-def draw_gallery(boards: Sequence[Board], outputs: Outputs, code_version: str, site: bool) -> Gallery:
-    gallery = Gallery(
-        *(outputs, code_version, site, method_colours(boards)),
-        *(
-            studies.budget_studies(boards),
-            studies.ladders(boards),
-            studies.grids(boards),
-            choose_portraits(boards, site),
-        ),
-    )
-    for board in sorted(boards, key=lambda board: -len(board.rows))[:MAX_OF_A_KIND]:
-        gallery.add("leaderboard", board, board.rows)
-    for ladder in gallery.ladders[:MAX_OF_A_KIND]:
-        gallery.add("ladder", ladder, ladder.rows)
-    for sweep in gallery.sweeps[:MAX_OF_A_KIND]:
-        gallery.add("budget", sweep, [row for board in sweep.boards for row in board.rows])
-    for grid in gallery.grids[:MAX_OF_A_KIND]:
-        gallery.add("optimizers", grid, [row for board in grid.boards for row in board.rows])
-    for portrait in gallery.portraits.values():
-        _add_portrait(gallery, portrait)
-    return gallery
-
-
-def _add_portrait(gallery: Gallery, portrait: Portrait) -> None:
-    record = portrait.result.record
-    if record.scores or record.history:
-        gallery.add("training", portrait, [portrait.row])
-    if record.scores and portrait.result.field_file:
-        try:
-            gallery.add("solution", portrait, [portrait.row])
-        except (DamagedFieldError, InputError) as error:
-            logging.getLogger(__name__).warning("no maps of run %r: %s", record.id, error)
+            for suffix, content in render(subject.kind, subject.shown, self.colours, FORMATS).items():
+                outputs.write(f"{stem}.{suffix}", content, inputs)
+        self.stems[subject.kind, subject.shown] = stem

@@ -5,15 +5,28 @@ import statistics
 from dataclasses import dataclass, field
 
 from reports.analysis.paper import STEPS_PER_WINDOW, published_error
-from reports.analysis.ranking import LOW_LOSS, WRONG_ERROR, Board, Row
+from reports.analysis.ranking import LOW_LOSS, WRONG_ERROR, Board, Row, settings_text
+from reports.analysis.significance import seeds_needed
 from reports.render.escaping import one_line
 from reports.store.merging import grouped
+from reports.store.record import Effort
 
 STILL_MARK, LOSS_MARK = "*", "!"
 PAPER_STEPS = 4 * STEPS_PER_WINDOW
 
 MEASURE = "Relative L2 error against the spectral reference. A failed run counts as infinite error."
-REIMPLEMENTED = "The methods are reimplementations, not their authors' code."
+REIMPLEMENTED = "Methods from the literature are reimplementations, not their authors' code."
+ANSWERS = {
+    "tuned": "Tuned: this table says which method is best when each gets the same care.",
+    "untuned": "Untuned: this table says how each method does at its defaults, or with the changes in its label.",
+    "controlled": "Controlled: this table says what each strategy adds, with the same network, points and optimizer.",
+    "self-reported": "Self-reported: other code made these predictions, at any cost, so only their errors compare.",
+}
+TUNING_MARKS = {
+    "†": "Not tuned, so it ran at its defaults.",
+    "‡": "Tuned on other equations, or on another kind of device.",
+    "§": "Tuned for code that has since changed.",
+}
 HYBRID = "Ranked apart from the networks: u here is a sum of fixed basis functions, or values on a grid."
 SHORT_BUDGET = (
     "So short a budget is not the paper's: APM-PINN was trained for about 100,000 Adam steps in each of "
@@ -32,7 +45,7 @@ class Cell:
 class Line:
     cells: dict[str, Cell] = field(default_factory=dict)
     row: Row | None = None
-    """None for a yardstick."""
+    """None for a line that is not ranked."""
 
     def __getitem__(self, column: str) -> Cell:
         return self.cells.get(column, Cell())
@@ -53,9 +66,10 @@ COLUMNS = {
     "optimizer": "Optimizer",
     "precision": "Precision",
     "parameters": "Parameters",
+    "tuning": "Tuning",
     "causes": "Cause of failure",
 }
-TEXT_COLUMNS = {"method", "optimizer", "precision", "causes"}
+TEXT_COLUMNS = {"method", "optimizer", "precision", "tuning", "causes"}
 
 
 def scientific(value: float | None, digits: int = 3) -> str:
@@ -97,14 +111,18 @@ def causes(row: Row) -> str:
 
 
 def lines(board: Board) -> list[Line]:
-    """The ranked rows, then the two yardsticks."""
+    """The ranked rows, then any that are self-reported, and the two yardsticks."""
     still = {"method": Cell("held still"), "median": error_cell(board.held_still)}
     solver = {
         "method": Cell("spectral solver"),
         "median": error_cell(board.solver_error),
         "seconds": _seconds_cell(board.solver_seconds),
     }
-    return [*(_line(board, row) for row in board.rows), Line(still), Line(solver)]
+    guests = (
+        Line(_line(board, row).cells | {"rank": Cell(), "method": Cell(f"{one_line(row.label, 200)}, self-reported")})
+        for row in board.guests
+    )
+    return [*(_line(board, row) for row in board.rows), *guests, Line(still), Line(solver)]
 
 
 def shown_columns(table: list[Line]) -> list[str]:
@@ -118,12 +136,44 @@ def shown_columns(table: list[Line]) -> list[str]:
 
 
 def is_short(board: Board) -> bool:
-    return (board.budget.steps or statistics.median(row.steps for row in board.rows)) < PAPER_STEPS / 2
+    """A tuned or controlled table does not claim to show a method as its paper had it."""
+    steps = board.budget.steps or statistics.median(row.steps for row in board.rows)
+    return board.question == "untuned" and steps < PAPER_STEPS / 2
+
+
+def tuning_marks(board: Board, row: Row) -> str:
+    if (tuning := row.method.tuning) is None:
+        return "†" * (board.question == "tuned")
+    is_elsewhere = board.case.definition.family not in tuning.effort.equations or tuning.device != board.hardware.kind
+    return "‡" * is_elsewhere + "§" * tuning.is_stale
+
+
+def effort_text(effort: Effort) -> str:
+    return (
+        f"{effort.trials} trials of {effort.seconds:g} s on {' and '.join(effort.cases)}, "
+        f"and the best {effort.confirmed} again at {effort.confirming_seconds:g} s"
+    )
+
+
+def efforts(board: Board) -> list[str]:
+    return sorted({effort_text(row.method.tuning.effort) for row in board.rows if row.method.tuning})
 
 
 def notes(board: Board, with_causes: bool = False) -> list[str]:
     """What must be read with the table. `with_causes` is for formats with no room for that column."""
-    said = [HYBRID] if board.track == "hybrid" else [SHORT_BUDGET] if is_short(board) else []
+    said = [ANSWERS[board.question]]
+    said += [HYBRID] if board.track == "hybrid" else [SHORT_BUDGET] if is_short(board) else []
+    if board.question == "controlled":
+        said.append(f"All have {settings_text(board.common_settings) or 'their defaults'}, where those apply.")
+    if len(given := efforts(board)) > 1:
+        said.append(f"The rows were not all tuned alike: {'; '.join(given)}.")
+    elif given:
+        said.append(f"Each search had {given[0]}.")
+    marked = "".join(tuning_marks(board, row) for row in board.rows)
+    said += [f"{mark} {meaning}" for mark, meaning in TUNING_MARKS.items() if mark in marked]
+    needed = seeds_needed(len(board.rows))
+    if len(board.rows) > 1 and max(len(row.results) for row in board.rows) < needed:
+        said.append(f"Too few seeds for a verdict: among {len(board.rows)} rows, even a clear winner needs {needed}.")
     if any(map(board.learnt_nothing, board.rows)):
         said.append(f"{STILL_MARK} No better than holding the initial condition still.")
     if any(row.misleading_seeds for row in board.rows):
@@ -166,7 +216,7 @@ def _count_cell(count: int | None) -> Cell:
 
 
 def _line(board: Board, row: Row) -> Line:
-    marks = STILL_MARK * board.learnt_nothing(row) + LOSS_MARK * bool(row.misleading_seeds)
+    marks = STILL_MARK * board.learnt_nothing(row) + LOSS_MARK * bool(row.misleading_seeds) + tuning_marks(board, row)
     spread = "" if row.sd is None else f" ± {scientific(row.sd, 2)}"
     cells = {
         "rank": _count_cell(board.rank(row)),
@@ -187,4 +237,10 @@ def _line(board: Board, row: Row) -> Line:
         "parameters": _count_cell(row.parameters),
         "causes": Cell(causes(row)),
     }
+    if tuning := row.method.tuning:
+        cells["tuning"] = Cell(f"{tuning.effort.trials}×{tuning.effort.seconds:g} s")
+    elif board.question == "tuned":
+        cells["tuning"] = Cell("none")
+    if row.records[0].is_self_reported:
+        cells |= {"steps": Cell(), "seconds": cells["seconds"] if row.seconds else Cell()}
     return Line(cells, row)

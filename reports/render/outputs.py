@@ -13,7 +13,9 @@ from references.inputs import InputError
 
 MANIFEST, LOCK = ".spinodal.json", ".spinodal.lock"
 # A manifest can come from a stranger, so it is trusted with no other names than these.
-OUR_NAMES = re.compile(r"figures/[a-z0-9-]+\.(png|pdf)|(index|runs|leaderboard|beside-the-paper)\.(html|csv|md|tex)")
+OUR_NAMES = re.compile(
+    r"figures/[a-z0-9-]+\.(png|pdf)|(index|runs|leaderboard|beside-the-paper)\.(html|csv|md|tex)|references\.bib"
+)
 
 
 class Made(BaseModel):

@@ -1,4 +1,4 @@
-"""`index.html`: one file that needs no network."""
+"""`index.html`: a home view, and one for each problem, method and study, in one file that needs no network."""
 
 import base64
 import hashlib
@@ -8,16 +8,24 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from reports.analysis import significance
+from reports.analysis import literature, significance, studies
 from reports.analysis.paper import Comparison
 from reports.analysis.ranking import Board, Row, edition, error_of, final_loss
 from reports.analysis.significance import Separation
-from reports.render import leaderboard, rerun, tables
-from reports.render.escaping import one_line, slug
+from reports.render import leaderboard, rerun, sheets, summary, tables
+from reports.render.chart import Chart
+from reports.render.escaping import anchor, one_line
 from reports.render.gallery import Gallery
 from reports.store.merging import grouped
-from reports.store.naming import digest, setting_text
-from reports.store.record import Entrant, Record
+from reports.store.naming import setting_text
+from reports.store.record import Record
+
+# The order of a table's columns, each with the narrowest screen that shows it. An entry has them all.
+SCREENS = {
+    **dict.fromkeys(("rank", "method", "median"), "any"),
+    **dict.fromkeys(("seeds", "optimizer", "parameters", "tuning"), "tablet"),
+    **dict.fromkeys(("failed", "min", "max", "published", "seconds", "steps"), "desk"),
+}
 
 
 def render_page(
@@ -33,35 +41,28 @@ def render_page(
     environment.filters |= {"line": one_line, "scientific": leaderboard.scientific, "setting": setting_text}
     # Globals, so that imported macros see them too.
     environment.globals |= {
-        **{"leaderboard": leaderboard, "rerun": rerun, "significance": significance, "tables": tables},
-        **{"anchor": _anchor, "rivals": _rivals, "error_of": error_of, "final_loss": final_loss},
-        **{"paragraphs": _paragraphs, "provenance": _provenance},
-        "gallery": gallery,
+        **{"leaderboard": leaderboard, "literature": literature, "rerun": rerun, "sheets": sheets},
+        **{"significance": significance, "summary": summary, "tables": tables},
+        **{"anchor": anchor, "rivals": _rivals, "error_of": error_of, "final_loss": final_loss, "Chart": Chart},
+        **{"paragraphs": _paragraphs, "provenance": _provenance, "screens": SCREENS, "gallery": gallery},
         "separations": {board: significance.separate(board) for board in boards},
     }
     script, style = (
         files("reports.render").joinpath("templates", name).read_text("utf-8") for name in ("page.js", "page.css")
     )
-    entries = sorted(((board, row) for board in boards for row in board.rows), key=lambda entry: entry[1].label)
+    entries = [(board, row) for board in boards for row in board.rows]
+    judged_first = sorted((item for item in comparisons if item.row), key=lambda item: ":" in item.verdict)
     return environment.get_template("page.html").render(
-        boards=boards,
+        headline=studies.headline(boards),
         runs=sum(len(row.results) for _, row in entries),
-        methods=grouped(entries, lambda entry: _authorship(entry[1].method)),
-        comparisons=comparisons,
+        problems=grouped(boards, lambda board: board.case_label),
+        methods=dict(sorted(grouped(entries, lambda entry: entry[1].method.name).items())),
+        reproduced=grouped(judged_first, lambda item: item.published.source),
         downloads=downloads,
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-
-
-def _authorship(method: Entrant) -> tuple[str, str, str]:
-    return method.name, method.description, method.citation
-
-
-def _anchor(*titles: str) -> str:
-    title = " ".join(titles)
-    return f"{slug(title)}-{digest(title)}"
 
 
 def _paragraphs(docstring: str) -> list[tuple[bool, str]]:

@@ -13,7 +13,7 @@ from reports.store.merging import Result
 from reports.store.naming import digest
 
 PAGE = "index.html"
-TABLES = ("runs.csv", "leaderboard.csv", "leaderboard.md", "leaderboard.tex")
+TABLES = ("runs.csv", "leaderboard.csv", "leaderboard.md", "leaderboard.tex", "references.bib")
 
 
 def write_report(results: Sequence[Result], out: Path) -> None:
@@ -32,8 +32,8 @@ def write_files(results: Sequence[Result], out: Path, site: bool) -> None:
         return
     # These bring in pandas and Jinja, which an unchanged report must not wait for.
     from reports.analysis import paper
-    from reports.render import frames, tables
-    from reports.render.gallery import draw_gallery
+    from reports.render import bibliography, frames, tables
+    from reports.render.gallery import Gallery
     from reports.render.page import render_page
 
     boards = rank(results)
@@ -42,6 +42,7 @@ def write_files(results: Sequence[Result], out: Path, site: bool) -> None:
         "leaderboard.csv": frames.csv_text(frames.leaderboard_rows(boards)),
         "leaderboard.md": tables.leaderboard_markdown(boards),
         "leaderboard.tex": tables.leaderboard_latex(boards),
+        "references.bib": bibliography.bibtex(boards),
     }
     if comparisons := paper.compare(boards):
         texts["beside-the-paper.md"] = tables.comparison_markdown(comparisons)
@@ -50,8 +51,9 @@ def write_files(results: Sequence[Result], out: Path, site: bool) -> None:
     with outputs.rewriting(inputs):
         for name, text in texts.items():
             outputs.write(name, text.encode(errors="replace"))
-        gallery = draw_gallery(boards, outputs, _code_version(), site)
-        page = render_page(boards, comparisons, gallery, list(texts) if site else [])
+        gallery = Gallery(boards)
+        gallery.draw(outputs, _code_version(), site)
+        page = render_page(boards, comparisons, gallery, list(texts))
         outputs.write(PAGE, page.encode(errors="replace"))
 
 
@@ -64,7 +66,7 @@ def _code_version() -> str:
     """Of all the code and data that a report is made with."""
     folders = {
         Path(__file__).parent.parent: ("store/*.py", "analysis/*.py", "render/**/*.py", "render/templates/*"),
-        Path(references.__file__).parent: ("**/*.py", "*.csv", "*/*.toml"),
+        Path(references.__file__).parent: ("**/*.py", "*.csv", "**/*.toml"),
     }
     paths = (path for folder, globs in folders.items() for glob in globs for path in sorted(folder.glob(glob)))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

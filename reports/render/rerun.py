@@ -12,12 +12,14 @@ from reports.store.naming import setting_text
 def rerun_commands(board: Board, row: Row) -> list[str]:
     """A command for each unbroken stretch of seeds."""
     budget = board.budget
+    if board.question == "self-reported":
+        return []
     start = [
         *("spinodal", "run", "--method", row.method.file or row.method.name, "--case", case_argument(board)),
         *(("--steps", str(budget.steps)) if budget.steps else ("--seconds", f"{budget.seconds:.12g}")),
     ]
-    end = []
-    for key, value in sorted(row.method.changed.items()):
+    end = ["--tuned"] * (board.question == "tuned")
+    for key, value in sorted(row.method.chosen.items()):
         if key not in suite_only_settings(row):
             end += ["--set", f"{key}={setting_text(value)}"]
     commands = (

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tabulate import tabulate
 
+from reports.analysis.literature import works_of_case, works_of_method
 from reports.analysis.paper import Comparison
 from reports.analysis.ranking import Board
-from reports.render.escaping import latex, markdown, one_line
+from reports.render.bibliography import cite
+from reports.render.escaping import anchor, latex, markdown, one_line
 from reports.render.leaderboard import (
     COLUMNS,
     MEASURE,
@@ -18,6 +20,7 @@ from reports.render.leaderboard import (
     scientific,
     shown_columns,
 )
+from reports.render.sheets import Sheet, study_sheets
 
 YARDSTICKS = (
     "The last two rows are unranked yardsticks: the initial condition held still, and the classical solver "
@@ -45,7 +48,14 @@ def markdown_table(board: Board) -> str:
 
 def leaderboard_markdown(boards: Sequence[Board]) -> str:
     sections = (f"## {markdown(board.title)}\n\n{markdown_table(board)}" for board in boards)
-    return "\n\n".join(["# Leaderboard", f"{MEASURE} {YARDSTICKS} {REIMPLEMENTED}", *sections]) + "\n"
+    studies = (f"## {markdown(sheet.title)}\n\n{markdown_sheet(sheet)}" for sheet in study_sheets(boards))
+    return "\n\n".join(["# Leaderboard", f"{MEASURE} {YARDSTICKS} {REIMPLEMENTED}", *sections, *studies]) + "\n"
+
+
+def markdown_sheet(sheet: Sheet) -> str:
+    headings, *cells = ([*map(markdown, line)] for line in (sheet.headings, *sheet.cells))
+    sides = ["left", *["right"] * (len(headings) - 1)]
+    return f"{tabulate(cells, headings, 'pipe', disable_numparse=True, colalign=sides)}\n\n{markdown(sheet.note)}"
 
 
 def leaderboard_latex(boards: Sequence[Board]) -> str:
@@ -53,14 +63,14 @@ def leaderboard_latex(boards: Sequence[Board]) -> str:
     tables = []
     for board in boards:
         table = lines(board)
-        ranked, yardsticks = table[:-2], table[-2:]
+        ranked, yardsticks = table[: len(board.rows)], table[len(board.rows) :]
         tables += [
-            _latex_table(board, ranked[first : first + LATEX_ROWS], yardsticks, continued=first > 0)
+            _latex_table(board, ranked[first : first + LATEX_ROWS], yardsticks, first // LATEX_ROWS)
             for first in range(0, len(ranked), LATEX_ROWS)
         ]
     # LaTeX holds only so many floats at once.
     batches = ["\n\n".join(tables[first : first + 16]) for first in range(0, len(tables), 16)]
-    return "% Needs \\usepackage{booktabs,graphicx}.\n" + "\n\n\\clearpage\n".join(batches) + "\n"
+    return "% Needs \\usepackage{booktabs,graphicx}, and references.bib.\n" + "\n\n\\clearpage\n".join(batches) + "\n"
 
 
 def comparison_cells(item: Comparison) -> list[str]:
@@ -88,21 +98,29 @@ def _cells(line: Line, columns: list[str], escape: Callable[[str], str], italic:
     return [italic.format(cell) if cell and not line.row else cell for cell in cells]
 
 
-def _latex_table(board: Board, ranked: list[Line], yardsticks: list[Line], continued: bool) -> str:
+def _latex_table(board: Board, ranked: list[Line], yardsticks: list[Line], part: int) -> str:
     columns = [column for column in shown_columns(ranked + yardsticks) if column not in ("mean", "causes")]
 
     def escape(text: str) -> str:
         return latex(one_line(text, 210))
 
     def body(table: list[Line]) -> list[str]:
-        return [" & ".join(_cells(line, columns, escape, r"\textit{{{}}}")) + r" \\" for line in table]
+        texts = []
+        for line in table:
+            cells = _cells(line, columns, escape, r"\textit{{{}}}")
+            cells[columns.index("method")] += cite(works_of_method(line.row.method)) if line.row else ""
+            texts.append(" & ".join(cells) + r" \\")
+        return texts
 
-    title = escape(board.title) + (" (continued)" if continued else "")
+    title = escape(board.title) + (" (continued)" if part else "")
+    problem = f" The problem is from{cite(works)}." if (works := works_of_case(board.built_in_case)) else ""
     return "\n".join(
         [
             r"\begin{table*}",
             r"\centering",
-            rf"\caption[{{{title}}}]{{{title}. {MEASURE} {YARDSTICKS} {REIMPLEMENTED}}}",
+            rf"\caption[{{{title}}}]{{{title}.{problem} {MEASURE} {YARDSTICKS} {REIMPLEMENTED}",
+            r"Made with spinodal~\cite{spinodal}.}",
+            rf"\label{{tab:{anchor(board.title)}{f'-{part + 1}' * bool(part)}}}",
             r"\smallskip\small\setlength{\tabcolsep}{4pt}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join(side[0] for side in _alignment(columns))}}}",

@@ -9,20 +9,24 @@ from rich.table import Table
 from rich.text import Text
 
 from reports.analysis.ranking import rank
+from reports.analysis.studies import headline
 from reports.render.escaping import one_line
 from reports.render.leaderboard import COLUMNS, MEASURE, TEXT_COLUMNS, Line, lines, notes, shown_columns
+from reports.render.sheets import Sheet, study_sheets
+from reports.render.summary import verdicts
 from reports.store.merging import Result
 
 HEADINGS = COLUMNS | {"failed": "Fail", "seconds": "Secs", "precision": "Bits", "parameters": "Params"}
 NAMES = ["rank", "method"]
 ACCURACY = ["seeds", "failed", "median", "min", "max"]
-COST = ["seconds", "steps", "optimizer", "precision", "parameters"]
+COST = ["seconds", "steps", "optimizer", "precision", "parameters", "tuning"]
 # Text wider than this folds, so that one long label does not cost every row its figures.
 FOLD_AT = {"method": 18, "optimizer": 10, "precision": 8}
 
 
 def print_leaderboard(results: Sequence[Result], console: Console) -> None:
-    for board in rank(results):
+    boards = rank(results)
+    for board in boards:
         table = lines(board)
         console.print(_text(board.title, console), style="bold")
         for columns in _blocks(table, console.width):
@@ -31,7 +35,21 @@ def print_leaderboard(results: Sequence[Result], console: Console) -> None:
         for note in notes(board, with_causes=True):
             console.print(_text(note, console))
         console.print()
+    for sheet in study_sheets(boards):
+        print_sheet(sheet, console)
     console.print(_text(MEASURE, console), style="dim")
+    for sentence in verdicts(headline(boards)):
+        console.print(_text(sentence, console), style="bold")
+
+
+def print_sheet(sheet: Sheet, console: Console) -> None:
+    table = Table(box=box.HORIZONTALS, pad_edge=False, show_edge=False, collapse_padding=True)
+    for index, heading in enumerate(sheet.headings):
+        table.add_column(_text(heading, console), justify="right" if index else "left", overflow="fold")
+    for cells in sheet.cells:
+        table.add_row(*(_text(cell, console) for cell in cells))
+    console.print(_text(sheet.title, console), style="bold")
+    console.print("", table, _text(sheet.note, console), "", sep="\n")
 
 
 def _text(text: str, console: Console) -> Text:

@@ -16,7 +16,7 @@ FLOAT32_DOWN_TO = 1e-4
 """Rounding to float32 moves u by up to 6e-8, which would show in the error map of a better solution."""
 PREVIEW_LEVELS = 256
 """Of u, to a typical error. A picture shows no more, and the bits below would not compress."""
-MAX_BYTES = 16 * MAX_SCORED
+MAX_BYTES = 24 * MAX_SCORED
 
 
 class DamagedFieldError(StorageError):
@@ -28,13 +28,26 @@ class Field:
     grid: tuple[np.ndarray, ...]
     """t and x, and on the plane y."""
     u: np.ndarray
+    truth: np.ndarray | None = None
+    """The reference, if the grid is the prediction's own."""
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return (
+            dict(zip("txy", self.grid, strict=False))
+            | {"u": self.u}
+            | ({} if self.truth is None else {"reference": self.truth})
+        )
 
     def thinned(self, strides: tuple[int, ...]) -> "Field":
         cuts = tuple(slice(None, None, stride) for stride in strides[: self.u.ndim])
-        return Field(tuple(axis[cut] for axis, cut in zip(self.grid, cuts, strict=True)), self.u[cuts])
+        grid = tuple(axis[cut] for axis, cut in zip(self.grid, cuts, strict=True))
+        return Field(grid, self.u[cuts], None if self.truth is None else self.truth[cuts])
 
     def of(self, reference: Reference) -> np.ndarray:
         """The reference at the same points."""
+        if self.truth is not None:
+            return self.truth
         whole = list(reference.grid.values())
         places = [np.rint((own - axis[0]) / (axis[1] - axis[0])) for own, axis in zip(self.grid, whole, strict=False)]
         if len(whole) != len(self.grid) or any(
@@ -50,9 +63,11 @@ def read_field(path: Path) -> Field:
             small = sum(member.file_size for member in archive.infolist()) <= MAX_BYTES
         arrays = read_arrays(path) if small else {}
         u = arrays["u"]
+        truth = arrays.get("reference", u)
         grid = tuple(arrays[name] for name in "txy"[: u.ndim])
         sound = (
-            all(array.dtype.kind == "f" and np.isfinite(array).all() for array in (*grid, u))
+            all(array.dtype.kind == "f" and np.isfinite(array).all() for array in (*grid, u, truth))
+            and truth.shape == u.shape
             and u.ndim > 1
             and min(u.shape) > 1
             and [axis.shape for axis in grid] == [(count,) for count in u.shape]
@@ -62,7 +77,7 @@ def read_field(path: Path) -> Field:
         sound = False
     if not sound:
         raise DamagedFieldError(f"{path} is damaged: it does not hold u with its times and positions")
-    return Field(grid, u)
+    return Field(grid, u, arrays.get("reference"))
 
 
 def write_preview(path: Path, field: Field, error: float) -> None:
@@ -78,4 +93,4 @@ def write_preview(path: Path, field: Field, error: float) -> None:
     if FLOAT32_DOWN_TO <= error <= 1 / FLOAT32_DOWN_TO:
         u = u.astype(np.float32)
     with replacing(path) as file:
-        np.savez_compressed(file, allow_pickle=False, u=u, **dict(zip("txy", field.grid, strict=False)))
+        np.savez_compressed(file, allow_pickle=False, **field.arrays | {"u": u})

@@ -25,7 +25,8 @@ ODD_WORD = re.compile(r"""\S*(?:[/\\@]|[A-Za-z][\w-]*\.[A-Za-z][\w-]*\.\w|\w:\d|
 WHOLE_PLACE = re.compile(r"(?s)(?:[/~]|\\\\|[A-Za-z]:[/\\]|[a-z][a-z\d+]*://|\.\.[/\\]).*")
 HIDDEN = re.compile(r"(?s)(?:…[^/\\]*|\(path\)|\(address\))|.* #[0-9a-f]{7}")
 OUR_REASONS = re.compile(
-    r"budget|converged|the (loss|prediction|method|worker) [\w -]+|(stopped after|init alone|other programs) [\w. +]+"
+    r"budget|converged|self-reported|the (loss|prediction|method|worker) [\w -]+"
+    r"|(stopped after|init alone|other programs) [\w. +]+"
     r"|killed by SIG[\w, ]+|out of memory( while \w+)?"
 )
 # These say nothing of anyone, and are ordinary words too.

@@ -17,8 +17,8 @@ Status = Literal["ok", "diverged", "crashed", "timeout", "disturbed", "skipped"]
 Track = Literal["network", "hybrid"]
 TRACKS = ("network", "hybrid")
 """The headline first."""
-Question = Literal["tuned", "untuned", "controlled"]
-QUESTIONS = ("tuned", "untuned", "controlled")
+Question = Literal["tuned", "untuned", "controlled", "self-reported"]
+QUESTIONS = ("tuned", "untuned", "controlled", "self-reported")
 Settings = dict[str, JsonValue]
 Magnitude = Annotated[float, Field(ge=0)]
 
@@ -51,7 +51,8 @@ class Effort(Part):
 
 class Tuning(Part):
     effort: Effort
-    device: Literal["cpu", "gpu"]
+    device: str
+    """The kind that the search ran on."""
     keys: list[str]
     """The settings that have the search's values."""
     is_stale: bool
@@ -94,27 +95,32 @@ class Entrant(Part):
 
 
 class Budget(Part):
+    """Seconds or steps. A self-reported prediction has neither."""
+
     seconds: Annotated[float, Field(gt=0)] | None = None
     steps: Annotated[int, Field(gt=0)] | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.seconds is None) == (self.steps is None):
+        if self.seconds and self.steps:
             raise ValueError("a budget is either seconds or steps")
         return self
 
     def __str__(self) -> str:
-        return f"{self.steps} steps" if self.seconds is None else f"{self.seconds:.12g} s"
+        return f"{self.seconds:.12g} s" if self.seconds else f"{self.steps} steps" if self.steps else "any budget"
 
 
 class Hardware(Part):
-    kind: Literal["cpu", "gpu"]
+    kind: Literal["cpu", "gpu", "unknown"]
     model: str
     slice: str
     """How much of the device a run had: "1 core", "unpinned", "1 GPU" or a MIG profile."""
 
     def __str__(self) -> str:
-        return f"{self.model} ({self.slice})"
+        return f"{self.model} ({self.slice})" if self.slice else self.model
+
+
+ANY_HARDWARE = Hardware(kind="unknown", model="any hardware", slice="")
 
 
 class Clocks(Part):
@@ -204,6 +210,10 @@ class Run(Part):
     def case(self) -> Case:
         return Case(self.case_name, self.case_definition)
 
+    @property
+    def is_self_reported(self) -> bool:
+        return self.method.question == "self-reported"
+
 
 class Record(Run):
     format: int = FORMAT
@@ -227,6 +237,10 @@ class Record(Run):
     def _scored_when_ok(self) -> Self:
         if (self.status == "ok") != (self.scores is not None):
             raise ValueError("a run has scores if and only if its status is ok")
+        if (self.budget == Budget()) != self.is_self_reported or (
+            self.hardware.kind == "unknown"
+        ) != self.is_self_reported:
+            raise ValueError("a run has a budget and a device, unless it is self-reported")
         return self
 
     @property

@@ -10,6 +10,8 @@ import pytest
 from commands import CASE, case_of
 from jax.interpreters.partial_eval import dce_jaxpr
 
+from benchmarks.auditing.check import LOSS_STEPS
+from benchmarks.auditing.probes import early_losses
 from benchmarks.planning.catalog import built_in_methods, load_method
 from benchmarks.planning.settings import adjustable, build, defaults_of, settings_of
 from benchmarks.refereeing.compiled import Compiled, Traced
@@ -134,6 +136,8 @@ def test_it_learns_and_its_seed_and_state_decide_all(name):
         saved = compiled.layout.named(compiled.advance(compiled.init(0), first)[0])
         resumed = after(compiled.layout.restored(saved), second)
         whole, other = (after(compiled.init(seed), first, second) for seed in (0, 1))
+        first_loss, later_loss = early_losses(compiled, LOSS_STEPS)
+    assert later_loss < first_loss
     assert relative_l2(u, reference.u[::20]) < relative_l2(reference.u[:1], reference.u[::20]) / 3
     assert np.array_equal(resumed, whole) and not np.array_equal(whole, other)
 

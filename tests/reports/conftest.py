@@ -2,7 +2,7 @@ import pytest
 from synthetic_runs import GENTLE, HOSTILE, make_record, save, seeds
 
 from references.cases import Case
-from reports.render import gallery, portraits
+from reports.render import gallery
 from reports.render.report import write_report
 from reports.store.results import load_results
 
@@ -10,8 +10,7 @@ from reports.store.results import load_results
 @pytest.fixture
 def no_figures(monkeypatch):
     """For tests of everything else: drawing is nearly all of a report's time."""
-    monkeypatch.setattr(gallery, "MAX_OF_A_KIND", 0)
-    monkeypatch.setattr(portraits, "MAX_PORTRAITS", 0)
+    monkeypatch.setattr(gallery.Gallery, "subjects", lambda _: [])
 
 
 @pytest.fixture(scope="session")

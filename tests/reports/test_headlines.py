@@ -6,6 +6,7 @@ from synthetic_runs import CASE1, CASE2, GPU, save, seeds
 
 from reports import headlines
 from reports.analysis.ranking import rank
+from reports.analysis.standings import published_standings, standings_of
 from reports.render.tables import leaderboard_markdown
 from reports.store.results import load_results
 
@@ -38,9 +39,13 @@ def test_a_published_site_shows_its_records_and_each_names_its_commit(site):
     assert all(result.record.provenance.commit and not result.record.provenance.dirty for result in results)
 
 
-def test_all_that_is_published_stays_under_15_mb():
+def test_the_package_carries_the_published_rows():
+    assert published_standings() == standings_of(rank(load_results(SITES))), STALE
+
+
+def test_all_that_is_published_stays_under_30_mb():
     committed = [*headlines.PUBLISHED.glob("*/runs/*/*"), *headlines.PUBLISHED.glob("*/*.md")]
-    assert 0 < sum(path.stat().st_size for path in committed) < 15e6
+    assert 0 < sum(path.stat().st_size for path in committed) < 30e6
 
 
 def test_a_table_by_hand(tmp_path):

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator
 
 from reports.analysis.paper import published_error
 from reports.analysis.ranking import Board, Row
@@ -19,7 +17,7 @@ from reports.render.figures.style import COLUMN_WIDTH, ERROR, INK, MUTED, SMALL
 from reports.render.leaderboard import scientific
 from reports.render.palette import Colours
 
-MAX_ROWS, MAX_CURVES = 30, 16
+MAX_ROWS, MAX_CURVES = 30, 30
 LABEL_WIDTH = 34
 MARKERS = "osD^vPX<>ph*d"
 HELD_STILL: dict = {"color": MUTED, "linewidth": 0.7, "linestyle": (0, (3, 2)), "label": "held still"}
@@ -43,29 +41,28 @@ def ladder(ladder: Ladder, colours: Colours) -> Figure:
 
 
 def budget(study: BudgetStudy, colours: Colours) -> Figure:
-    # A variant tried at one budget has no curve, so it is drawn only when none has.
-    joined = {label: points for label, points in study.curves.items() if len(points) > 1} or study.curves
-    curves = dict(itertools.islice(joined.items(), MAX_CURVES))
+    curves = dict(itertools.islice(study.curves.items(), MAX_CURVES))
     labels = [*(style.wrapped(label, 26) for label in curves), "held still"]
     heights = np.array([0.215 if "\n" in label else 0.12 for label in labels])
     legend_height = max(column.sum() for column in np.array_split(heights, 2))
     board = study.boards[0]
-    title = f"{board.case_label}: error against budget{_the_best(len(curves), len(joined))}"
+    title = f"{board.case_label}: error against time{board.question_note}{_the_best(len(curves), len(study.curves))}"
     figure = style.new_figure(2.65 + legend_height, title, f"{board.hardware}; median and range")
     axes = style.panel(figure, 0.5, 0.4 + legend_height, 2.75, 1.9)
     handles, drawn = [], [style.drawable([board.held_still])]
     for points, marker in zip(curves.values(), itertools.cycle(MARKERS)):
-        amounts, rows = [amount.steps or amount.seconds for amount, _ in points], [row for _, row in points]
+        rows = sorted((row for _, row in points), key=lambda row: row.seconds)
+        amounts = style.drawable(row.seconds for row in rows)
         low, median, high = (style.drawable(errors) for errors in zip(*map(_spread, rows), strict=True))
         colour = colours[rows[0].method.name]
-        dashes = "--" if rows[0].method.changed else "-"
-        handles += axes.plot(np.array(amounts), median, dashes, color=colour, marker=marker, markersize=3.2, mew=0)
-        axes.vlines(np.array(amounts), low, high, color=colour, linewidth=0.6)
+        dashes = "--" if rows[0].method.chosen else "-"
+        handles += axes.plot(amounts, median, dashes, color=colour, marker=marker, markersize=3.2, mew=0)
+        axes.vlines(amounts, low, high, color=colour, linewidth=0.6)
         drawn += [low, high]
     handles.append(axes.axhline(drawn[0][0], **HELD_STILL))
     style.log_axis(axes, "y", np.concatenate(drawn), most=8)
-    _budget_axis(axes, study)
-    axes.set_ylabel(ERROR)
+    style.log_axis(axes, "x", style.drawable(row.seconds for points in curves.values() for _, row in points))
+    axes.set(xlabel="Training time really spent (s)", ylabel=ERROR)
     axes.grid(axis="y")
     corner = (0.3 / COLUMN_WIDTH, legend_height / figure.get_figheight())
     figure.legend(handles, labels, loc="upper left", bbox_to_anchor=corner, ncols=2, labelspacing=0.3)
@@ -113,19 +110,6 @@ def _row_labels(names: Sequence[str]) -> tuple[list[str], float, float]:
     labels = [style.wrapped(name, LABEL_WIDTH) for name in names]
     margin = 0.12 + max(style.text_width(line) for label in labels for line in label.split("\n"))
     return labels, min(max(margin, 0.5), 2), 0.23 if any("\n" in label for label in labels) else 0.16
-
-
-def _budget_axis(axes: Axes, study: BudgetStudy) -> None:
-    amounts = [board.budget.steps or board.budget.seconds or 0 for board in study.boards]
-    optimizer = study.boards[0].optimizer
-    axes.set_xscale("log")
-    axes.set_xlabel("Budget (s)" if optimizer is None else f"Budget (steps of {style.wrapped(optimizer, 40)})")
-    ticks = amounts[:1]
-    for amount in amounts[1:]:
-        if amount / ticks[-1] >= (amounts[-1] / amounts[0]) ** (1 / 7):
-            ticks.append(amount)
-    axes.set_xticks(ticks, [f"{tick:,.12g}" for tick in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
 
 
 def _seeds_by_row(board: Board, rows: Sequence[Row], names: list[str], title: str, colours: Colours) -> Figure:

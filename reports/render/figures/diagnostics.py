@@ -62,7 +62,26 @@ def solution(portrait: Portrait, colours: Colours) -> Figure:
     return figure
 
 
+def overview(portrait: Portrait, colours: Colours) -> Figure:
+    """The solution alone."""
+    assert portrait.result.field_file is not None
+    field, figure = read_field(portrait.result.field_file), _titled(portrait, 1.5)
+    reach = float(f"{min(np.abs(field.u).max(), style.LARGEST):.2g}") or 1
+    if field.u.ndim == 3:
+        _snapshots(figure, 0.4, field, field.u, SOLUTION_COLOURS, (-reach, reach), is_lowest=True)
+    else:
+        axes = style.panel(figure, LEFT, 0.3, 2.4, 0.85)
+        _map(axes, field.u, SOLUTION_COLOURS, (-reach, reach), *field.grid)
+        _label(axes, "t", "x")
+    _key(figure, 0.3, 0.85, SOLUTION_COLOURS, [style.short_number(value) for value in (-reach, 0, reach)])
+    return figure
+
+
 def _map(axes: Axes, values: np.ndarray, palette: Colormap, limits: tuple[float, float], *grid: np.ndarray) -> None:
+    for number, axis in enumerate(grid):
+        if np.ptp(np.diff(axis)) > 1e-3 * np.diff(axis).mean():  # A self-reported grid need not be even.
+            nearest = np.interp(np.linspace(axis[0], axis[-1], 512), axis, np.arange(len(axis)))
+            values = np.take(values, np.rint(nearest).astype(int), number)
     axes.imshow(
         values.clip(*limits).T,
         cmap=palette,
@@ -154,7 +173,10 @@ def _profiles(axes: Axes, portrait: Portrait, field: Field, reference: Reference
         shown = field.grid[0][index] / end
         u = field.u[index].clip(-style.LARGEST, style.LARGEST)
         axes.plot(field.grid[1], u, color=colour, linewidth=1.4, alpha=0.8, label=f"{shown * end:.3g}")
-        axes.plot(reference.x, reference.u[round(shown * (len(reference.t) - 1))], **REFERENCE)
+        if field.truth is None:
+            axes.plot(reference.x, reference.u[round(shown * (len(reference.t) - 1))], **REFERENCE)
+        else:
+            axes.plot(field.grid[1], field.truth[index], **REFERENCE)
     axes.set_xlim(portrait.board.case.definition.region.ranges[0])
     _label(axes, "x", "u")
     axes.legend(loc="upper left", bbox_to_anchor=(1.03, 1), title="t", handlelength=0.8, title_fontsize=SMALL)

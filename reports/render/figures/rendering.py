@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
@@ -21,19 +22,32 @@ COMPARISONS: dict[str, Callable[[Any, Colours], Figure]] = {
     "budget": comparisons.budget,
     "optimizers": comparisons.optimizers,
 }
-DIAGNOSTICS = {"solution": diagnostics.solution, "training": diagnostics.training}
+DIAGNOSTICS = {"solution": diagnostics.solution, "training": diagnostics.training, "overview": diagnostics.overview}
 
 
 def render(kind: str, subject: Any, colours: Colours, formats: Sequence[str]) -> dict[str, bytes]:
-    # Some journals refuse Type 3 fonts, but embedding TrueType would double the time of the many diagnostics.
-    draw, dpi, font_type = (COMPARISONS[kind], 300, 42) if kind in COMPARISONS else (DIAGNOSTICS[kind], 200, 3)
-    with (
-        matplotlib.style.context(["default", THEME | {"pdf.fonttype": font_type}]),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = draw(subject, colours)
+    dpi = 300 if kind in COMPARISONS else 200
+    with _themed(kind):
+        figure = (COMPARISONS | DIAGNOSTICS)[kind](subject, colours)
         return {suffix: _png(figure, dpi) if suffix == "png" else _pdf(figure, dpi) for suffix in formats}
+
+
+def drawn(kind: str, subject: Any, colours: Colours) -> Figure:
+    """The figure itself, with the ticks made that would otherwise take on the caller's style."""
+    with _themed(kind):
+        figure = (COMPARISONS | DIAGNOSTICS)[kind](subject, colours)
+        figure.set_dpi(200)
+        FigureCanvasAgg(figure).draw()
+    return figure
+
+
+@contextmanager
+def _themed(kind: str) -> Iterator[None]:
+    # Some journals refuse Type 3 fonts, but embedding TrueType would double the time of the many diagnostics.
+    font_type = 42 if kind in COMPARISONS else 3
+    with matplotlib.style.context(["default", THEME | {"pdf.fonttype": font_type}]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
 
 
 def _png(figure: Figure, dpi: int) -> bytes:

@@ -22,11 +22,32 @@ for (const button of document.querySelectorAll(".sortable th button")) {
   button.addEventListener("click", () => sortBy(button.parentElement));
 }
 
-// A link to a method opens its entry.
-function openLinkedEntry() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (target instanceof HTMLDetailsElement) target.open = true;
+// A chart shows the curves that are ticked, and brings out the one whose name is pointed at.
+for (const chart of document.querySelectorAll(".chart")) {
+  const boxes = [...chart.querySelectorAll("input")];
+  const curves = chart.querySelectorAll(".curve");
+  const update = () => boxes.forEach((box, index) => curves[index].classList.toggle("off", !box.checked));
+  chart.addEventListener("change", update);
+  for (const button of chart.querySelectorAll("button")) {
+    button.addEventListener("click", () => {
+      boxes.forEach((box, index) => (box.checked = index < Number(button.value)));
+      update();
+    });
+  }
+  boxes.forEach((box, index) => {
+    box.parentElement.addEventListener("pointerenter", () => curves[index].classList.add("pointed"));
+    box.parentElement.addEventListener("pointerleave", () => curves[index].classList.remove("pointed"));
+  });
 }
 
-addEventListener("hashchange", openLinkedEntry);
-openLinkedEntry();
+// One view shows at a time: the one that holds the link's target. Without scripts, all do.
+function follow() {
+  const target = document.getElementById(location.hash.slice(1)) ?? document.getElementById("home");
+  for (const view of document.querySelectorAll(".view")) view.hidden = !view.contains(target);
+  if (target instanceof HTMLDetailsElement) target.open = true;
+  if (target.classList.contains("view")) scrollTo(0, 0);
+  else target.scrollIntoView();
+}
+
+addEventListener("hashchange", follow);
+follow();

@@ -145,11 +145,14 @@ def test_only_a_replay_proves_a_run_that_has_no_solution(copy):
         ("pause: float = 0.0", "pause: float = 1e-6", ["no host callbacks"]),
         ("import os", "import os\nimport references.solver.solution", ["no reference solver"]),
         ("Info(span.steps,", "Info(1,", ["budget"]),
+        ("0.99 * params", "1.1 * params", ["falling loss"]),
         ('fault: Fault = "nothing"', 'fault: Fault = "grow"', ["shapes, and running at all"]),
     ],
 )
 def test_check_names_the_rule_that_is_broken(tmp_path, old, new, rules):
-    (tmp_path / "cheat.py").write_text(TOY.read_text().replace(old, new))
+    (tmp_path / "cheat.py").write_text(
+        TOY.read_text().replace(old, new).replace("params @ params", "params @ params + 1")
+    )
     code, output = spinodal("check", tmp_path / "cheat.py")
     assert code == 1
     assert [line[5:].partition(":")[0] for line in output.splitlines() if line.startswith("FAIL")] == rules, output

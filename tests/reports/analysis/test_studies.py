@@ -5,13 +5,13 @@ import shlex
 import tomllib
 
 import pytest
-from synthetic_runs import CASE1, CASE2, GENTLE, GPU, METHODS, field, make_record, seeds, unsaved
+from synthetic_runs import CASE1, GENTLE, GPU, field, make_record, seeds, unsaved
 
 from references.cases import Case, Definition
 from reports.analysis import paper, studies
 from reports.analysis.ranking import rank
 from reports.analysis.significance import separate
-from reports.render import portraits, rerun
+from reports.render import rerun
 
 SOAP = {"changed": {"optimizer": "soap"}}
 
@@ -55,11 +55,11 @@ def test_five_seeds_can_separate_thirteen_methods():
 
 def test_smallest_budget_by_hand():
     errors = {240: [1e-4, 2e-5, 1], 15: [0.5, 0.001, 0.02], 60: [0.01, 0.002, None]}
-    groups = [seeds("apm", values, seconds=seconds) for seconds, values in errors.items()]
+    groups = [seeds("apm", values, seconds=seconds, train=seconds) for seconds, values in errors.items()]
     (study,) = studies.budget_studies(boards(*groups, seeds("apm", [1e-9], hardware=GPU)))
     assert study.targets == [1e-2, 1e-3, 1e-4]
-    assert [study.smallest_budget("apm", target).seconds for target in study.targets] == [60, 240, 240]
-    assert study.smallest_budget("apm", 1e-5) is None
+    assert [study.seconds_to("apm", target) for target in study.targets] == [60, 240, 240]
+    assert study.seconds_to("apm", 1e-5) is None
 
 
 def test_seconds_and_steps_are_never_one_curve():
@@ -79,23 +79,6 @@ def test_grid_by_hand():
     (grid,) = studies.grids(boards(seeds("apm", [1]), seeds("apm", [2], **SOAP), seeds("causal", [3], **SOAP)))
     medians = {name: {key: row.median for key, row in tried.items()} for name, tried in grid.cells.items()}
     assert medians == {"causal": {"soap": 3}, "apm": {"adam": 1, "soap": 2}}
-
-
-def test_a_large_report_still_draws_every_method(monkeypatch):
-    monkeypatch.setattr(portraits, "MAX_PORTRAITS", 13)
-    chosen = portraits.choose_portraits(boards(field(budgets=(15, 60), seed_count=1, snapshots=1)))
-    assert {(row.label, row.seconds) for row in chosen} == {(name, 60) for name in METHODS}
-
-
-def test_a_site_draws_fewer_rows_and_prefers_those_with_more_seeds(monkeypatch):
-    monkeypatch.setattr(portraits, "SITE_PORTRAITS", 2)
-    ranked = boards(
-        *(seeds(name, [0.1], case=CASE1) for name in ("apm", "tcas")),
-        *(seeds(name, [0.1, 0.2], case=CASE2) for name in ("apm", "tcas")),
-    )
-    assert len(portraits.choose_portraits(ranked)) == 4
-    chosen = portraits.choose_portraits(ranked, site=True)
-    assert {(row.label, len(row.results)) for row in chosen} == {("apm", 2), ("tcas", 2)}
 
 
 def against(table, *groups, setting=None):

@@ -1,82 +1,42 @@
-"""The Python interface: run a suite, load results, and predict with a finished run."""
+"""A finished run: its predictions and their derivatives, its weights and its history."""
 
+import functools
 import itertools
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from rich.console import Console
 
-from benchmarks.execution.campaign import Campaign
-from benchmarks.execution.devices import DeviceKind
+from benchmarks.api.objects import MethodLike, Name, method_argument
 from benchmarks.planning.catalog import MethodFile, find_method, load_copy, load_method
 from benchmarks.planning.loading import is_maker, lasting_settings, method_path, needs
-from benchmarks.planning.plan import read_blocks, read_options
 from benchmarks.planning.settings import build, defaults_of
-from benchmarks.planning.suite import Group
 from benchmarks.refereeing.compiled import Layout
+from methods.parts.interface import PyTree
 from references.files import StorageError, read_arrays
 from references.inputs import InputError
-from reports.render.frames import run_rows
-from reports.store import results
 from reports.store.fields import Field, read_field
 from reports.store.record import SOLUTION, SOURCE, STATE, Record, read_record
 
-__all__ = ["InputError", "StorageError", "TrainedRun", "load_results", "load_run", "run_suite"]
-
-# JAX would take three quarters of a GPU's memory as soon as a method makes an array here, and the workers need it.
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-
-Name = str | PathLike[str]
 POINTS_AT_ONCE = 4096
+HIGHEST_ORDER = 6
 
 
-def run_suite(
-    suite: Name = "quick",
-    *,
-    methods: Name | Sequence[Name] = (),
-    cases: Name | Sequence[Name] = (),
-    seconds: float | Sequence[float] | None = None,
-    steps: int | Sequence[int] | None = None,
-    seeds: int | str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    out: Name = "results",
-    device: DeviceKind = "auto",
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    report: bool = True,
-) -> pd.DataFrame:
-    """As `spinodal run`, with a list in `settings` for a sweep. Returns a row for each run that was asked for."""
-    if device not in ("auto", "cpu", "gpu") or (jobs is not None and jobs < 1):
-        raise InputError("device must be 'auto', 'cpu' or 'gpu', and jobs at least 1")
-    options = read_options(methods=_names(methods), cases=_names(cases), seconds=seconds, steps=steps, seeds=seeds)
-    blocks = read_blocks(fspath(suite), options, Group(set=dict(settings or {})).assignments("--set"))
-    campaign = Campaign(blocks, Path(out), Console(highlight=False), device, jobs, scheduler=scheduler)
-    return run_rows(campaign.run(report))
-
-
-def load_results(*folders: Name) -> pd.DataFrame:
-    """A row for each run in these result folders or published sites, with the columns of runs.csv."""
-    return run_rows(results.load_results([Path(folder) for folder in folders or ["results"]]))
-
-
-def load_run(folder: Name, method_file: Name | None = None, *, use_saved_source: bool = False) -> "TrainedRun":
+def load_run(folder: Name, method_file: MethodLike | None = None, *, use_saved_source: bool = False) -> "TrainedRun":
     """`folder` is DIR/runs/<id>. Code that is not built in runs only if you ask for it.
 
-    Name its file, or use the copy of its source that the run keeps. That copy is a program: trust it first.
+    Name its file or class, or use the copy of its source that the run keeps. That copy is a program: trust it first.
     """
     folder, record = Path(folder), read_record(Path(folder))
     try:
         if use_saved_source and (record.method.file or (folder / SOURCE).exists()):
             return TrainedRun(folder, record, load_copy(folder / SOURCE))
-        named = [find_method(fspath(method_file))] if method_file else []
+        named = [find_method(method_argument(method_file))] if method_file else []
         return TrainedRun(folder, record, load_method(method_path(record, named)))
     except InputError as error:
         can_help = (folder / SOURCE).exists() and not use_saved_source
@@ -104,11 +64,34 @@ class TrainedRun:
                 )
             except ValueError as error:
                 raise StorageError(f"{folder / STATE} is damaged: {error}") from None
-        self._predict = jax.jit(lambda state, *grid: method.predict(problem, state, *grid))
+        self._method = method
+        self._compiled = functools.cache(
+            lambda orders: jax.jit(_derived(functools.partial(method.predict, problem), orders))
+        )
         if not (
             self._gives(read_field(folder / SOLUTION)) if record.scores and has_solution else is_maker(file, record)
         ):
             raise InputError(f"today's code does not give its saved solution: {needs(record)}")
+
+    @property
+    def state(self) -> PyTree:
+        """All that the method kept. If it is made of parts, `state.trained` stacks each window's weights."""
+        return self._state
+
+    @property
+    def weights(self) -> PyTree:
+        """What the last step trained, as NumPy arrays."""
+        with self._computing():
+            return jax.tree.map(np.asarray, self._method.parameters(self._state))
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each snapshot: seconds, steps, window, the error where it was taken, and each loss."""
+        return pd.DataFrame(
+            {"seconds": each.seconds, "steps": each.steps, "window": each.window, "rel_l2": each.rel_l2}
+            | {f"loss_{name}": loss for name, loss in each.losses.items()}
+            for each in self.record.history
+        )
 
     @contextmanager
     def _computing(self) -> Iterator[None]:
@@ -123,7 +106,15 @@ class TrainedRun:
 
     def predict(self, t: ArrayLike, x: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
         """u on the grid t × x, or on the plane t × x × y. Positions outside a periodic domain wrap round."""
-        problem = self.record.case_definition.problem
+        return self.derivative("", t, x, y)
+
+    def derivative(self, of: str, t: ArrayLike, x: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
+        """As `predict`, by automatic differentiation: "t" gives u_t, and "xx" or "u_xx" gives u_xx."""
+        problem, letters = self.record.case_definition.problem, of.removeprefix("u").removeprefix("_")
+        names = "txy"[: 1 + problem.dimensions]
+        if not set(letters) <= set(names) or len(letters) > HIGHEST_ORDER:
+            raise InputError(f"name a derivative by up to {HIGHEST_ORDER} of the letters {names}, not {of!r:.40}")
+        compiled = self._compiled(tuple(sorted(map(names.index, letters))))
         if (y is None) != (problem.dimensions == 1):
             raise InputError("the run is on the plane, so give y too" if y is None else "the run has no y")
         times, *space = (np.atleast_1d(np.asarray(values, float)) for values in (t, x, y)[: 1 + problem.dimensions])
@@ -146,11 +137,22 @@ class TrainedRun:
         ]
         with self._computing():
             for block in itertools.product(*cuts):
-                u[block] = self._predict(
+                u[block] = compiled(
                     self._state, *(axis[cut].astype(self._real) for axis, cut in zip(grid, block, strict=True))
                 )
         return u
 
 
-def _names(given: Name | Sequence[Name]) -> list[str]:
-    return [fspath(given)] if isinstance(given, str | PathLike) else [fspath(name) for name in given]
+def _derived(predict: Callable[..., jax.Array], axes: tuple[int, ...]) -> Callable[..., jax.Array]:
+    """u at a point depends on that point alone, so moving all of an axis at once gives each one's derivative."""
+    if not axes:
+        return predict
+    inner, axis = _derived(predict, axes[1:]), axes[0]
+
+    def derivative(state: PyTree, *grid: jax.Array) -> jax.Array:
+        def moved(shift: jax.Array) -> jax.Array:
+            return inner(state, *(values + shift * (number == axis) for number, values in enumerate(grid)))
+
+        return jax.jacfwd(moved)(jnp.zeros((), grid[0].dtype))
+
+    return derivative

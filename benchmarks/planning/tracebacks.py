@@ -1,0 +1,45 @@
+"""The part of a traceback that lies in the user's own code."""
+
+import traceback
+from pathlib import Path
+
+from benchmarks.planning.own_imports import is_library
+from benchmarks.planning.sources import ROOT, is_built_in
+from references.inputs import InputError
+
+HEADING = "Traceback, in the method's code (most recent call last):"
+MOST_FRAMES, MOST_MESSAGE_LINES = 12, 6
+
+
+def own_traceback(error: BaseException) -> list[str]:
+    """Of the first error in its chain to pass through the user's code; or else of the parts that it passed through."""
+    chain = [error]
+    while (earlier := chain[0].__cause__ or chain[0].__context__) and earlier not in chain:
+        chain.insert(0, earlier)
+    for is_shown in (_is_own, lambda path: path.is_relative_to(ROOT / "methods")):
+        for each in chain:
+            frames = traceback.extract_tb(each.__traceback__)
+            if shown := [frame for frame in frames if is_shown(Path(frame.filename).resolve())]:
+                # JAX keeps the frames that it hides in an error of its own.
+                told = error if type(each).__module__.startswith("jax._src.traceback") else each
+                message = "".join(traceback.format_exception_only(told)).splitlines()[:MOST_MESSAGE_LINES]
+                return [HEADING, *"".join(traceback.format_list(shown[-MOST_FRAMES:])).splitlines(), *message]
+    return []
+
+
+def logged_traceback(log: Path) -> list[str]:
+    """The last that a worker wrote."""
+    _, heading, rest = log.read_text("utf-8", "replace").rpartition(HEADING) if log.is_file() else ("", "", "")
+    return (heading + rest).splitlines() if heading else []
+
+
+def refusal(message: str, lines: list[str]) -> InputError:
+    """An error that the command prints with this traceback."""
+    error = InputError(message)
+    for line in lines:
+        error.add_note(line)
+    return error
+
+
+def _is_own(path: Path) -> bool:
+    return not path.name.startswith("<") and path.parent.name != "bin" and (is_built_in(path) or not is_library(path))
