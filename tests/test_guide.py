@@ -29,3 +29,11 @@ def test_every_example_works(tmp_path):
     assert {run.method.name for run in ranked} == {"narrow", "attention", "scratch"}
     assert namespace["u"].shape == (2, 1000)
     assert load_method(tmp_path / "my_pinn.py").name == "my-pinn"
+
+
+def test_the_reference_page_names_every_part():
+    page, parts = (ROOT / "docs" / "parts.md").read_text(), set()
+    for path in (ROOT / "methods" / "parts").glob("*.py"):
+        parts |= set(re.findall(r"(?m)^class (\w+)(?!\w|\(NamedTuple)", path.read_text()))
+    not_parts = {"Method", "Pinn", "Info", "Stop", "Preset", "Search", "Kept"}
+    assert not [name for name in parts - not_parts if not re.search(rf"[`.]{name}`", page)]

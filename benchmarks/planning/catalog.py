@@ -102,8 +102,9 @@ def load_method(path: Path, own: OwnImports | None = None) -> MethodFile:
 def _import(path: Path) -> ModuleType:
     if sources.is_built_in(path):
         return importlib.import_module(f"methods.{path.stem}")
-    module = sys.modules[f"spinodal_method_{path.stem}"] = ModuleType(f"spinodal_method_{path.stem}")
-    module.__file__ = str(path)
+    spec = importlib.util.spec_from_file_location(f"spinodal_method_{path.stem}", path)
+    assert spec
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     return module
 

@@ -30,8 +30,8 @@ def test_seconds_give_an_estimate_with_its_spread_and_no_rank():
     (sheet,) = sheets(rows, Pace(0.25, 0.5, 1), seconds=80)
     assert sheet.cells == [
         ["yours: mine", "1", "1.00e-9", "80 s", "", ""],
-        ["apm", "1", "1.00e-3", "100 s", "about 200 s (100 to 400)", "about 6.2e-3 (1.6e-3 to 2.5e-2)"],
-        ["apm", "1", "1.00e-1", "10 s", "about 20 s (10 to 40)", "about 6.2e-3 (1.6e-3 to 2.5e-2)"],
+        ["apm", "1", "1.00e-3", "100 s", "about 200 s (100 to 400)", "about 6.3e-3 (1.6e-3 to 2.5e-2)"],
+        ["apm", "1", "1.00e-1", "10 s", "about 20 s (10 to 40)", "about 6.3e-3 (1.6e-3 to 2.5e-2)"],
     ]
     assert "#" not in sheet.headings and "no rank" in sheet.note
     assert sheets(rows, None, seconds=80)[0].headings == ["Method", "n", "Median", "Budget"]

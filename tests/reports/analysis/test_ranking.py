@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 
 import pytest
 from rich.console import Console
@@ -62,7 +63,7 @@ def every_format(records):
     ]
 
 
-@pytest.mark.parametrize("column", leaderboard.COLUMNS)
+@pytest.mark.parametrize("column", BY_HAND)
 def test_column_by_hand(column):
     (board,) = rank(unsaved(RECORDS))
     assert [line[column].text for line in leaderboard.lines(board)] == BY_HAND[column]
@@ -78,7 +79,7 @@ def test_markdown_puts_each_figure_under_its_heading():
 
 def test_latex_and_terminal_rows_by_hand():
     row = r"1 & apm & 3 & 0 & 2.00e-2 & 1.00e-2 & 6.00e-2 & 5.00e-3 & 59.0 & 300 & adam & float32 & 12,345 \\"
-    assert row in tables.leaderboard_latex(rank(unsaved(RECORDS))).splitlines()
+    assert row in re.sub(r"~\\cite\{\w+\}", "", tables.leaderboard_latex(rank(unsaved(RECORDS)))).splitlines()
     shown = [" ".join(line.split()) for line in printed(RECORDS, 120).splitlines()]
     assert "# Method n Fail Median Min Max Secs Steps Optimizer Bits Params" in shown
     assert "2 mine 4 1 3.00e-2 1.00e-3 inf 50.0 20 soap 64 650" in shown

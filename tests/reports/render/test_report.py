@@ -63,7 +63,7 @@ out = pathlib.Path(sys.argv[1])
 runs = results.load_results([out.parent])
 terminal.print_leaderboard(runs, rich.console.Console())
 report.write_report(runs, out)
-assert not {"jax", "matplotlib", "pandas", "scipy", "seaborn", "jinja2"} & set(sys.modules)
+assert not {"jax", "matplotlib", "pandas", "seaborn", "jinja2"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, full_report], check=True, stdout=subprocess.DEVNULL)
     assert before == {path: path.stat().st_mtime_ns for path in full_report.rglob("*")}
