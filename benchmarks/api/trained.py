@@ -122,7 +122,9 @@ class TrainedRun:
             raise InputError("times and positions must be finite numbers or vectors; the result is on their grid")
         if not ((times >= 0) & (times <= problem.end_time * (1 + 1e-12))).all():
             raise InputError(f"the run covers times from 0 to {problem.end_time:g} only")
-        grid = [times]
+        # Where a method clips t to its ends, JAX would halve the slope.
+        margin = 8 * np.finfo(self._real).eps * problem.end_time * ("t" in letters)
+        grid = [times.clip(margin, problem.end_time - margin)]
         for axis, (left, right) in zip(space, problem.region.ranges, strict=True):
             is_outside = np.abs(axis - (left + right) / 2) > (right - left) / 2 * (1 + 1e-12)
             if problem.region.has_walls and is_outside.any():

@@ -4,6 +4,7 @@ import traceback
 from pathlib import Path
 
 from benchmarks.planning.own_imports import is_library
+from benchmarks.planning.releases import read_releases
 from benchmarks.planning.sources import ROOT, is_built_in
 from references.inputs import InputError
 
@@ -16,7 +17,8 @@ def own_traceback(error: BaseException) -> list[str]:
     chain = [error]
     while (earlier := chain[0].__cause__ or chain[0].__context__) and earlier not in chain:
         chain.insert(0, earlier)
-    for is_shown in (_is_own, lambda path: path.is_relative_to(ROOT / "methods")):
+    # A part's refusal of its settings says all in its message.
+    for is_shown in (_is_own,) if isinstance(error, InputError) else (_is_own, _is_in_methods):
         for each in chain:
             frames = traceback.extract_tb(each.__traceback__)
             if shown := [frame for frame in frames if is_shown(Path(frame.filename).resolve())]:
@@ -42,4 +44,10 @@ def refusal(message: str, lines: list[str]) -> InputError:
 
 
 def _is_own(path: Path) -> bool:
-    return not path.name.startswith("<") and path.parent.name != "bin" and (is_built_in(path) or not is_library(path))
+    if is_built_in(path):
+        return path.stem.replace("_", "-") not in read_releases()
+    return not (path.name.startswith("<") or is_library(path))
+
+
+def _is_in_methods(path: Path) -> bool:
+    return path.is_relative_to(ROOT / "methods")

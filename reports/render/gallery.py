@@ -44,10 +44,11 @@ class Gallery:
 
     @cached_property
     def overviews(self) -> dict[str, Portrait]:
-        """For each problem, the best run that has a picture."""
-        pictured = [each for each in self.portraits.values() if each.result.record.scores and each.result.field_file]
-        problems = grouped(pictured, lambda each: each.board.case_label)
-        return {label: min(alike, key=lambda each: each.row.median) for label, alike in problems.items()}
+        """For each problem, the best run with a picture on its leading board."""
+        boards = sorted([*studies.headline(self.boards), *self.boards], key=lambda board: bool(board.track_note))
+        portraits = (self.portraits[row] for board in boards for row in board.rows)
+        pictured = (each for each in portraits if each.result.record.scores and each.result.field_file)
+        return {label: alike[0] for label, alike in grouped(pictured, lambda each: each.board.case_label).items()}
 
     def subjects(self) -> Iterator[Subject]:
         yield from (Subject("leaderboard", board, board.rows) for board in self.boards)

@@ -36,7 +36,7 @@ def test_every_suite_plans(name):
 
 
 def test_the_standard_suites_hold_every_method():
-    assert (len(plan()), len(plan("gpu"))) == (2 * len(built_in_methods()), 30 * len(built_in_methods()))
+    assert (len(plan()), len(plan("gpu"))) == (2 * len(built_in_methods()), 42 * len(built_in_methods()))
     code, output = spinodal("run", "--method", "apm", "--seconds", "10,20", "--seeds", "3-4", "--dry-run")
     assert code == 0 and "8 runs, 8 to run: 120 s of device time" in output
 
