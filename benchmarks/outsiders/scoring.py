@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.execution.folder import run_folder, stored_record
 from benchmarks.execution.provenance import provenance
+from benchmarks.planning.catalog import built_in_methods
 from benchmarks.planning.job import describe_run, label
 from benchmarks.refereeing.scoring import score, score_elsewhere, yardsticks
 from references.cases import Case
@@ -35,6 +36,8 @@ MAX_NAME = 80
 def outsider(name: str, track: Track, citation: str) -> Entrant:
     if not re.search(r"\w", name) or len(name) > MAX_NAME or not name.isprintable():
         raise InputError(f"--name {name!r:.60}: write up to {MAX_NAME} printable characters")
+    if name.strip().lower().replace("_", "-") in built_in_methods():
+        raise InputError(f"--name {name!r} is a built-in method's: choose another, such as {name.strip()}-pytorch")
     blank = dict.fromkeys(("description", "optimizer", "precision", "source_hash"), "")
     facts = {"name": name.strip(), "citation": without_places(citation), "track": track, "question": "self-reported"}
     return Entrant.model_validate(blank | facts | {"settings": {}, "changed": {}})

@@ -118,6 +118,7 @@ def test_a_prediction_gets_a_run_s_scores_a_table_of_its_own_and_is_never_lost(t
 
     assert score("a.npz", "torch", "--seconds", "2min", "--no-report")[0] == 0
     assert score("a.npz", "torch", "--no-report", "--seconds", 120)[0] == 0
+    assert "built-in" in score("a.npz", "APM")[1]
     code, output = score("c.npz", "torch", "--no-report")
     assert code == 2 and "--seed" in output
     assert score("c.npz", "torch", "--seed", 1, "--no-report")[0] == 0
