@@ -25,9 +25,10 @@ from reports.analysis.ranking import Board, Row, rank
 from reports.analysis.standings import standings_of, standings_text
 from reports.render.escaping import markdown
 from reports.render.leaderboard import floored_cell, lines, scientific, seeds_text, tuning_marks
+from reports.render.outputs import Outputs
 from reports.render.palette import method_colours
 from reports.render.tables import comparison_markdown, leaderboard_markdown
-from reports.store.merging import Result, grouped
+from reports.store.merging import grouped
 from reports.store.naming import digest
 from reports.store.results import load_results
 
@@ -44,10 +45,13 @@ def parts() -> list[Path]:
     return sorted(runs.parent for runs in PUBLISHED.glob("*/runs"))
 
 
-def markdown_files(results: Sequence[Result]) -> dict[str, str]:
-    boards = rank(results)
-    beside = {"beside-the-paper.md": comparison_markdown(found)} if (found := compare(boards)) else {}
-    return {"leaderboard.md": leaderboard_markdown(boards)} | beside
+def keep_only_markdown(part: Path) -> None:
+    """Its tables are brought up to date. Its page and figures go, since `nox -s site` builds those."""
+    boards, outputs = rank(load_results([part])), Outputs(part)
+    with outputs.rewriting(inputs=""):
+        outputs.write("leaderboard.md", leaderboard_markdown(boards).encode())
+        if comparisons := compare(boards):
+            outputs.write("beside-the-paper.md", comparison_markdown(comparisons).encode())
 
 
 def with_current_tables(page: str, sites: Path = PUBLISHED) -> str:
@@ -153,8 +157,7 @@ def _made(rows: Sequence[Row]) -> str:
 
 if __name__ == "__main__":
     for part in parts():
-        for name, text in markdown_files(load_results([part])).items():
-            write_text(part / name, text)
+        keep_only_markdown(part)
     write_text(STANDINGS, standings_text(standings_of(rank(load_results(parts())))))
     for page in PAGES:
         write_text(page, with_current_tables(page.read_text("utf-8")))

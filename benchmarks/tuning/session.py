@@ -127,11 +127,10 @@ class Session:
         winner = min(confirmed, key=lambda trial: trial.score)
         path = write_settings(self.out, file, winner, self.effort, hardware)
         gain = 10 ** (trials[0].score - trials[winner.number].score)
-        say(
-            self.console,
-            f"{file.name}: trial {winner.number} wins, with error {10**winner.score:.1e} at {winner.seconds:g} s. "
-            f"At {self.effort.seconds:g} s the defaults' error was {gain:.3g} times its own. Wrote {path} and {table}",
-        )
+        verdict = f"trial {winner.number} wins" if winner.settings else "the defaults win"
+        better = f" At {self.effort.seconds:g} s it gained {gain:.3g}-fold on the defaults." * bool(winner.settings)
+        say(self.console, f"{file.name}: {verdict}, with error {10**winner.score:.1e} at {winner.seconds:g} s.{better}")
+        say(self.console, f"  Wrote {path} and {table}")
         return True
 
 

@@ -1,10 +1,11 @@
+import json
 import math
 import shutil
 import tomllib
 
 import pandas as pd
 import pytest
-from commands import CASE, TOY, records, spinodal, toy_run
+from commands import CASE, ROOT, TOY, records, spinodal, toy_run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -145,11 +146,11 @@ def test_tuned_settings_apply_only_when_asked_for_and_give_way_to_set():
     assert (changed.method.changed, changed.method.chosen) == (found | {"width": 7}, {"width": 7})
 
 
-def test_every_built_in_method_has_had_the_same_search_on_today_s_code():
-    files = [file for file in map(load_method, built_in_methods().values()) if file.release]
-    tunings = [tuned_settings(file, "cpu")[1] for file in files]
-    assert all(tuning.effort == tunings[0].effort and not tuning.is_stale for tuning in tunings if tuning)
-    assert sum(map(bool, tunings)) >= 24
+def test_the_shipped_settings_are_those_of_the_best_confirmed_trials():
+    trials = pd.read_csv(ROOT / "reports/published/trials.csv").query("stage == 'confirmation'")
+    for name, confirmed in trials.groupby("method"):
+        best = confirmed.changed[confirmed.mean_log_error.idxmin()]
+        assert tuned_settings(load_method(built_in_methods()[name]), "cpu")[0] == json.loads(best)
 
 
 def test_a_damaged_settings_file_is_named_before_any_trial(tmp_path):
