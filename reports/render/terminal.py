@@ -45,7 +45,7 @@ def print_leaderboard(results: Sequence[Result], console: Console) -> None:
 def print_sheet(sheet: Sheet, console: Console) -> None:
     table = Table(box=box.HORIZONTALS, pad_edge=False, show_edge=False, collapse_padding=True)
     for index, heading in enumerate(sheet.headings):
-        table.add_column(_text(heading, console), justify="right" if index else "left", overflow="fold")
+        table.add_column(_text(heading, console), justify="right" if index else "left", overflow="fold", max_width=48)
     for cells in sheet.cells:
         table.add_row(*(_text(cell, console) for cell in cells))
     console.print(_text(sheet.title, console), style="bold")
