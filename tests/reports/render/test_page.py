@@ -70,6 +70,7 @@ def test_headings_sort_by_value_and_the_yardsticks_stay_below(board):
     soap, yardsticks = "apm (optimizer=soap)", ["held still", "spectral solver"]
     assert after_clicking("Steps") == [soap, "apm", "causal !", *yardsticks]
     assert after_clicking("Steps") == ["causal !", "apm", soap, *yardsticks]
+    assert board.locator("tfoot td.method").all_inner_texts() == yardsticks
     assert after_clicking("Max") == [soap, "apm", "causal !", *yardsticks]
     assert after_clicking("Method") == ["apm", soap, "causal !", *yardsticks]
 
