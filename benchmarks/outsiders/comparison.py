@@ -15,6 +15,7 @@ from reports.analysis.ranking import Board
 from reports.analysis.standings import Standing, error_at, standings_of
 from reports.render.leaderboard import scientific
 from reports.render.sheets import Sheet
+from reports.render.summary import times_text
 from reports.store.merging import grouped
 from reports.store.record import Hardware
 
@@ -74,7 +75,7 @@ def _by_seconds(board: Board, rows: list[Standing], pace: Pace | None) -> Sheet:
         errors = [error_at(ladders[each.label, each.question], budget * factor) for factor in paces]
         known = sorted(error for error in errors if error)
         return [
-            "about {} s ({} to {})".format(*(_short(seconds / factor) for factor in paces)),
+            "about {} s ({} to {})".format(*(times_text(seconds / factor) for factor in paces)),
             "about {} ({} to {})".format(*(scientific(e, 2) for e in (errors[0], known[0], known[-1])))
             if all(errors)
             else "",
@@ -87,8 +88,8 @@ def _by_seconds(board: Board, rows: list[Standing], pace: Pace | None) -> Sheet:
     ]
     shown = [index for index in range(len(headings)) if any(line[index] for line in cells)]
     note = (
-        f"An estimate, and no rank: a second here does the work of about {_short(pace.middle)} s there "
-        f"({_short(pace.low)} to {_short(pace.high)}), going by the steps of a few published rows that were run here."
+        f"An estimate, and no rank: a second here does the work of about {times_text(pace.middle)} s there "
+        f"({times_text(pace.low)} to {times_text(pace.high)}), from the steps of a few published rows, run here."
         if pace
         else "No estimate, and no rank: these are two machines' seconds. Run this where your runs were made."
     )
@@ -115,7 +116,3 @@ def _where(standing: Standing) -> str:
 
 def _error(standing: Standing) -> str:
     return scientific(math.inf if standing.median is None else standing.median)
-
-
-def _short(number: float) -> str:
-    return f"{float(f'{number:.2g}'):g}"
